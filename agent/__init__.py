@@ -1,0 +1,1 @@
+"""The running product: schemas, engine, state stores, rules, stream, web, readers and CLI."""

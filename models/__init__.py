@@ -1,0 +1,1 @@
+"""The encoder, commonsense, COSMIC, LYSM and ECRC models, and the bundle that holds their weights."""

@@ -1,0 +1,1 @@
+"""Data set loaders, recipes, training and evaluation."""
