@@ -1,0 +1,62 @@
+"""Stored state: one byte of format version, then MessagePack. An outbox is also deflated.
+
+To change what is stored, raise FORMAT, keep reading the earlier formats, and add a sample of the
+new one to tests/agent/state/samples/.
+"""
+
+import zlib
+from collections.abc import Sequence
+
+import msgspec
+
+from agent.conversation import Conversation
+from agent.errors import UserError
+from agent.events import Event
+from agent.state.progress import Progress
+
+FORMAT = 1
+MAX_ENTRY_BYTES = 100_000  # a state and its outbox together
+
+
+class UnreadableState(UserError):
+    pass
+
+
+class State(msgspec.Struct, frozen=True):
+    conversation: Conversation = msgspec.field(default_factory=Conversation)
+    progress: Progress = msgspec.field(default_factory=dict)
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_state = msgspec.msgpack.Decoder(State).decode
+_decode_events = msgspec.msgpack.Decoder(list[Event]).decode
+_HEADER = bytes([FORMAT])
+
+
+def encode_state(state: State) -> bytes:
+    return _HEADER + _encode(state)
+
+
+def decode_state(stored: bytes) -> State:
+    try:
+        return _decode_state(_body(stored))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise UnreadableState("the conversation's stored state is damaged") from None
+
+
+def encode_outbox(events: Sequence[Event]) -> bytes:
+    return _HEADER + zlib.compress(_encode(events), level=1) if events else b""
+
+
+def decode_outbox(stored: bytes) -> list[Event]:
+    try:
+        return _decode_events(zlib.decompress(_body(stored))) if stored else []
+    except (msgspec.DecodeError, UnicodeDecodeError, zlib.error):
+        raise UnreadableState("the conversation's stored outbox is damaged") from None
+
+
+def _body(stored: bytes) -> memoryview:
+    if stored[:1] != _HEADER:
+        found = int.from_bytes(stored[:1])
+        raise UnreadableState(f"the conversation is stored in format {found}; this release reads {FORMAT}")
+    return memoryview(stored)[1:]

@@ -1,0 +1,52 @@
+"""The contract of a state store. It holds bytes; `codec` gives them meaning."""
+
+import os
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from typing import NamedTuple, Protocol
+
+DEFAULT_IDLE_TIME = timedelta(days=7)
+ABSENT = b""  # the revision of a conversation that is not stored
+
+
+class Entry(NamedTuple):
+    revision: bytes
+    state: bytes
+    outbox: bytes  # empty once its events have been delivered
+
+
+class Write(NamedTuple):
+    expected: bytes  # the revision that `entry` was computed from
+    entry: Entry
+
+
+def new_revision() -> bytes:
+    """Random, not a counter: a conversation that is erased and begun again never repeats one."""
+    return os.urandom(12)
+
+
+class Store(Protocol):
+    """Keyed by conversation id. Each method raises `Unavailable` when the store cannot serve it."""
+
+    async def load(self, conversation_ids: Collection[str]) -> dict[str, Entry]:
+        """The entries that exist and have not been idle for too long."""
+
+    async def save(self, writes: Mapping[str, Write]) -> set[str]:
+        """Compare-and-set each entry, and return the ids that someone else changed first.
+
+        Repeating a write that succeeded succeeds again.
+        """
+
+    async def clear_outboxes(self, revisions: Mapping[str, bytes]) -> None:
+        """Empty the outbox of each conversation that is still at the given revision."""
+
+    async def delete(self, conversation_id: str) -> bool:
+        """Erase a conversation, and say whether there was one."""
+
+    async def scrub(self) -> None:
+        """Drop the copies of replaced and erased entries that the store's own log still holds."""
+
+    async def check(self) -> None:
+        """Raise `Unavailable` unless the store answers."""
+
+    async def close(self) -> None: ...

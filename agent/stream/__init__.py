@@ -1,0 +1,1 @@
+"""Kafka: settings, topics, producers, consumers and the Faust worker."""
