@@ -9,7 +9,7 @@ from agent.conversation import Conversation
 from agent.engine import Engine, Outcome
 from agent.logs import where_raised
 from agent.messages import Message
-from agent.outage import Unavailable
+from agent.outage import EngineBroken
 
 _PROBE = Message("probe", "probe", "probe", "Hello.")
 
@@ -43,7 +43,7 @@ def process_isolating_failures(
             if len(batch) > 1:
                 batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
                 continue
-            _check_engine(engine)
+            check_engine(engine)
             if suspect is batch[0]:
                 failures.append(Failure(suspect, f"the engine failed on this message with {_name(error)}"))
             else:
@@ -55,11 +55,11 @@ def process_isolating_failures(
     return outcomes, failures
 
 
-def _check_engine(engine: Engine) -> None:
+def check_engine(engine: Engine) -> None:
     try:
         engine.process([_PROBE], {})
     except Exception as error:
-        raise Unavailable(f"the engine fails on every message with {_name(error)}: {error}") from None
+        raise EngineBroken(f"the engine fails on every message with {_name(error)}: {error}") from None
 
 
 def _name(error: Exception) -> str:

@@ -18,6 +18,14 @@ log = structlog.get_logger()
 class Unavailable(UserError):
     """The store, the broker or the model cannot work just now. The text holds no secret."""
 
+    is_external = True
+
+
+class EngineBroken(Unavailable):
+    """Unlike an outage of Redis or Kafka, a restart of this process may mend it."""
+
+    is_external = False
+
 
 async def until_available(
     attempt: Callable[[], Awaitable[T]], on_failure: Callable[[Unavailable], None] = lambda _: None

@@ -1,4 +1,4 @@
-"""Reading topics without a consumer group, so that a reader takes nothing from any other."""
+"""Reading whole topics, as `tail` and `dead-letters` do."""
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
@@ -10,12 +10,16 @@ from agent.stream.topics import ensure_topics
 
 
 @contextlib.asynccontextmanager
-async def reading(kafka: Kafka, streams: Sequence[str], from_start: bool) -> AsyncIterator[AIOKafkaConsumer]:
+async def reading(
+    kafka: Kafka, streams: Sequence[str], from_start: bool, group: str | None = None
+) -> AsyncIterator[AIOKafkaConsumer]:
     """A consumer of every partition. Whatever is written after this is entered will reach it."""
     await ensure_topics(kafka, streams)
     consumer = AIOKafkaConsumer(
         *map(kafka.topic, streams),
         **kafka.client_options(),
+        group_id=group,
+        enable_auto_commit=False,
         auto_offset_reset="earliest" if from_start else "latest",
     )
     try:
@@ -31,11 +35,19 @@ async def reading(kafka: Kafka, streams: Sequence[str], from_start: bool) -> Asy
         await consumer.stop()
 
 
-async def until_end(consumer: AIOKafkaConsumer) -> AsyncIterator[ConsumerRecord]:
-    """The records from the consumer's position to what is the end of each partition now."""
+async def polls(consumer: AIOKafkaConsumer, follow: bool) -> AsyncIterator[list[ConsumerRecord]]:
+    """The records as they are fetched: for ever, or up to what is the end of each partition now."""
+    while follow:
+        yield [record for records in (await consumer.getmany(timeout_ms=1000)).values() for record in records]
     ends = await consumer.end_offsets(list(consumer.assignment()))
     while unread := [part for part, end in ends.items() if await consumer.position(part) < end]:
-        for partition, records in (await consumer.getmany(*unread, timeout_ms=500)).items():
-            for record in records:
-                if record.offset < ends[partition]:
-                    yield record
+        fetched = await consumer.getmany(*unread, timeout_ms=500)
+        yield [
+            record for part, records in fetched.items() for record in records if record.offset < ends[part]
+        ]
+
+
+async def until_end(consumer: AIOKafkaConsumer) -> AsyncIterator[ConsumerRecord]:
+    async for records in polls(consumer, follow=False):
+        for record in records:
+            yield record

@@ -30,7 +30,8 @@ def dead_letter_record(letter: DeadLetter) -> Outgoing:
         headers.append(("origin", f"{position.partition}:{position.offset}".encode()))
     if value and len(value) > MAX_VALUE_BYTES:
         headers.append(("truncated", b"true"))
-    return Outgoing(DEAD_LETTERS, key and key[:MAX_KEY_BYTES], value and value[:MAX_VALUE_BYTES], headers)
+    # aiokafka refuses a record with neither key nor value, so no value becomes an empty one.
+    return Outgoing(DEAD_LETTERS, key and key[:MAX_KEY_BYTES], (value or b"")[:MAX_VALUE_BYTES], headers)
 
 
 def stored_letter(record: ConsumerRecord) -> StoredLetter:

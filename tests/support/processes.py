@@ -1,5 +1,7 @@
 """Real processes for tests and benchmarks: Redis, the broker and moodwire's own commands."""
 
+import contextlib
+import http.client
 import os
 import socket
 import subprocess
@@ -150,13 +152,17 @@ class Worker(Process):
 
     def get(self, path):
         """The status and body of a page of the health server; 0 while it does not listen."""
-        import httpx
+        with contextlib.closing(http.client.HTTPConnection(HOST, self.port, timeout=10)) as connection:
+            try:
+                connection.request("GET", path)
+                response = connection.getresponse()
+                return response.status, response.read().decode()
+            except OSError:
+                return 0, ""
 
-        try:
-            response = httpx.get(f"http://{HOST}:{self.port}{path}", trust_env=False, verify=False)
-        except httpx.TransportError:
-            return 0, ""
-        return response.status_code, response.text
+    def metric(self, name):
+        samples = (line.rpartition(" ") for line in self.get("/metrics")[1].splitlines())
+        return next((float(value) for sample, _, value in samples if sample == name), 0)
 
     def wait_until_ready(self):
         self.wait_for(lambda: self.get("/readyz")[0] == 200, "the worker to be ready")

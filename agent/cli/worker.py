@@ -1,0 +1,85 @@
+"""`moodwire worker`"""
+
+import asyncio
+from pathlib import Path
+
+import click
+import structlog
+
+from agent.cli._connections import Connections, connection_options
+from agent.cli._options import device_option, model_option, rules_option, setting
+from agent.engine import Engine
+from agent.logs import LEVELS, configure_logs
+
+log = structlog.get_logger()
+
+
+@click.command()
+@model_option
+@device_option
+@rules_option
+@connection_options()
+@setting("health-host", default="127.0.0.1", help="Where /healthz, /readyz and /metrics listen.")
+@setting("health-port", type=click.IntRange(0, 65535), help="Their port.  [default: 8485, or any if taken]")
+@setting(
+    "stall-seconds",
+    type=click.IntRange(5),
+    default=120,
+    help="/healthz fails when records have waited this long with no batch done.",
+)
+@setting("log-level", type=click.Choice(LEVELS, case_sensitive=False), default="info", help="What to log.")
+def worker(
+    connections: Connections,
+    model: Path | None,
+    device: str,
+    rules: Path | None,
+    health_host: str,
+    health_port: int | None,
+    stall_seconds: int,
+    log_level: str,
+) -> None:
+    """Analyse the messages on Kafka, with state in Redis.
+
+    Start more workers to share the partitions. SIGTERM finishes the batches under way and leaves.
+    """
+    from agent.stream.health import Health, serve_health
+    from agent.stream.topics import ensure_topics
+    from agent.stream.worker import Worker
+
+    kafka, store = connections.require_kafka(), connections.redis_store()
+    configure_logs(log_level)
+
+    async def check() -> list[str]:
+        await store.check()
+        await ensure_topics(kafka)
+        return await store.risks()
+
+    async def work(engine: Engine) -> None:
+        health = Health(stall_seconds)
+        pages = await serve_health(health, health_host, health_port)
+        log.info("starting", model=engine.analyser.id, kafka=kafka.servers, prefix=kafka.prefix)
+        try:
+            await Worker(engine, store, kafka, health).run()
+        finally:
+            await pages.cleanup()
+
+    with asyncio.Runner() as runner:
+        try:
+            risks = runner.run(check())  # first, because the model takes seconds to load
+            engine = _load_engine(model, device, rules)
+            for risk in risks:
+                log.warning(risk)
+            runner.run(work(engine))
+        finally:
+            runner.run(store.close())
+
+
+def _load_engine(model: Path | None, device: str, rules: Path | None) -> Engine:
+    from agent.isolation import check_engine
+    from agent.rules import load_rules
+    from models.analyser import Analyser
+
+    analyser = Analyser.load(model, device)
+    engine = Engine(analyser, load_rules(rules, analyser.emotions, analyser.causes))
+    check_engine(engine)  # which also warms it up, before it is given partitions
+    return engine

@@ -1,0 +1,107 @@
+"""A worker's life: process batches, commit offsets, watch the dependencies, and drain on a signal."""
+
+import asyncio
+import functools
+import signal
+import time
+from typing import NoReturn
+
+import structlog
+
+from agent import metrics
+from agent.engine import Engine
+from agent.errors import UserError
+from agent.outage import until_available
+from agent.processor import Processor
+from agent.state.store import Store
+from agent.stream.app import WorkerApp
+from agent.stream.backlog import Backlog
+from agent.stream.health import Health
+from agent.stream.kafka import Kafka
+from agent.stream.producer import Producer
+
+LANES = 2  # one batch is in the engine while the other talks to Redis and Kafka
+DRAIN_SECONDS = 15
+_COMMIT_INTERVAL, _PROBE_INTERVAL = 1, 2
+_SECONDS_TO_LEAVE = 5
+
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, engine: Engine, store: Store, kafka: Kafka, health: Health) -> None:
+        self.store, self.health = store, health
+        self.producer = Producer(kafka)
+        self.processor = Processor(engine, store, self.producer)
+        self.backlog = Backlog()
+        self.app = WorkerApp(kafka, self.backlog, health)
+
+    async def run(self) -> None:
+        """Work until SIGTERM or SIGINT. Any failure that is not an outage ends it, with nothing skipped."""
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        duties = [self._run_app(), self._commit(), *(self._work(f"lane {n}") for n in range(LANES))]
+        tasks = [asyncio.create_task(duty) for duty in (stop.wait(), self._watch_store(), *duties)]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+            log.info("draining")
+            await self.app.hand_over(DRAIN_SECONDS)
+        finally:
+            await asyncio.wait([asyncio.create_task(self.app.stop())], timeout=_SECONDS_TO_LEAVE)
+            for task in tasks:
+                task.cancel()
+            await self.producer.close()
+        log.info("stopped")
+
+    async def _run_app(self) -> NoReturn:
+        await self.app.start()
+        self.health.is_in_group = lambda: self.app.reader.is_reading
+        watch = asyncio.create_task(self._watch_kafka())
+        stopped = asyncio.create_task(self.app.wait_until_stopped())
+        try:
+            await asyncio.wait([watch, stopped], return_when=asyncio.FIRST_COMPLETED)
+            reason = watch.exception() if watch.done() else self.app.crash_reason
+            raise UserError(f"the Kafka consumer stopped: {reason!r}")
+        finally:
+            watch.cancel()
+
+    async def _work(self, lane: str) -> NoReturn:
+        while True:
+            batch = await self.backlog.take()
+            process = functools.partial(self.processor.process, batch.records)
+            await until_available(process, functools.partial(self.health.report, lane))
+            self.backlog.finish(batch)
+            self.health.report(lane, None)
+            self.health.progressed()
+            now = time.time()
+            for record in batch.records:
+                if record.position and record.position.timestamp > 0:
+                    metrics.LATENCY.observe(max(now - record.position.timestamp / 1000, 0))
+
+    async def _commit(self) -> NoReturn:
+        committed: dict[int, int] = {}
+        while True:
+            await asyncio.sleep(_COMMIT_INTERVAL)
+            offsets = {number: partition.done for number, partition in self.backlog.partitions.items()}
+            if offsets and offsets != committed and await self.app.reader.commit_offsets(offsets):
+                committed = offsets
+
+    async def _watch_store(self) -> NoReturn:
+        while True:
+            await until_available(self.store.check, functools.partial(self.health.report, "store"))
+            self.health.report("store", None)
+            await asyncio.sleep(_PROBE_INTERVAL)
+
+    async def _watch_kafka(self) -> NoReturn:
+        while True:
+            lags = await until_available(self.app.reader.lags, functools.partial(self.health.report, "kafka"))
+            self.health.report("kafka", None)
+            metrics.LAG.clear()
+            for number, lag in lags.items():
+                metrics.LAG.labels(number).set(lag)
+            if self.app.reader.is_reading and not any(lags.values()):
+                self.health.progressed()
+            await asyncio.sleep(_PROBE_INTERVAL)
