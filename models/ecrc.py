@@ -1,0 +1,80 @@
+"""ECRC (Lee, Chung and Kim 2024): a graph of the last five utterances, with evidence for its cause."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+WINDOW = 5
+_NEWEST_WEIGHT = 2.0  # the paper favours the last utterance without saying how; we do it in the readout
+
+
+class Windows(NamedTuple):
+    nodes: Tensor  # (batch, window, node width), newest last
+    users: Tensor  # (batch, window), whether a user wrote it
+    present: Tensor  # (batch, window); a conversation's first windows are not full
+
+
+class GraphConvolution(nn.Module):
+    """D^-1/2 (A + I) D^-1/2 H W + b, on dense batches (Kipf and Welling 2017)."""
+
+    def __init__(self, in_width: int, out_width: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(in_width, out_width, bias=False)
+        self.bias = nn.Parameter(torch.zeros(out_width))
+
+    def forward(self, nodes: Tensor, edges: Tensor) -> Tensor:
+        """nodes: (..., window, in width); edges: (..., window, window), with no self-loops."""
+        looped = edges + torch.eye(edges.shape[-1], device=edges.device)
+        scale = looped.sum(-1, keepdim=True).rsqrt()
+        convolved: Tensor = (scale * looped * scale.mT) @ self.linear(nodes) + self.bias
+        return convolved
+
+
+class Ecrc(nn.Module):
+    def __init__(self, node_width: int, width: int, emotions: int, causes: int, weigh_edges: bool) -> None:
+        super().__init__()
+        self.weigh_edges = weigh_edges
+        self.first = GraphConvolution(node_width, width)
+        self.second = GraphConvolution(width, width)
+        self.dropout = nn.Dropout(0.3)
+        self.emotion = nn.Linear(width, emotions)
+        self.cause = nn.Linear(width, causes)
+
+    def forward(self, windows: Windows) -> tuple[Tensor, Tensor]:
+        """The logits of each window's emotion and cause."""
+        summary = self.read(self.dropout(windows.nodes), self.edges(windows), windows.present)
+        return self.emotion(summary), self.cause(summary)
+
+    def explain(self, windows: Windows) -> tuple[Tensor, Tensor, Tensor]:
+        """`forward`, and the evidence (batch, window): how far the cause's log-odds fall without each node."""
+        left_out = torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool, device=windows.nodes.device)
+        present = windows.present[:, None] & ~left_out  # the last of these graphs is the whole one
+        summaries = self.read(windows.nodes[:, None], self.edges(windows)[:, None], present)
+        causes = self.cause(summaries)
+        chosen = nn.functional.one_hot(causes[:, -1].argmax(-1), causes.shape[-1]).bool()[:, None]
+        odds = (causes * chosen).sum(-1) - causes.masked_fill(chosen, -1e4).logsumexp(-1)
+        # The floor spreads the weight evenly when the cause rests on no message more than another.
+        falls = ((odds[:, -1:] - odds[:, :-1]).clamp(min=0) + 0.05) * windows.present
+        return self.emotion(summaries[:, -1]), causes[:, -1], falls / falls.sum(-1, keepdim=True)
+
+    def edges(self, windows: Windows) -> Tensor:
+        """Between neighbours and between users' utterances: (batch, window, window)."""
+        place = torch.arange(WINDOW, device=windows.nodes.device)
+        distance = (place[:, None] - place).abs()
+        both_users = windows.users[:, :, None] & windows.users[:, None]
+        linked = ((distance == 1) | (both_users & (distance > 0))).float()
+        if not self.weigh_edges:
+            return linked
+        directions = nn.functional.normalize(windows.nodes, dim=-1)
+        # A negative weight could make a degree negative, and its root undefined.
+        return linked * (directions @ directions.mT).clamp(min=0)
+
+    def read(self, nodes: Tensor, edges: Tensor, present: Tensor) -> Tensor:
+        """Two graph layers and a weighted mean over the nodes that are present: (..., width)."""
+        edges = edges * (present[..., None] & present[..., None, :])
+        hidden = self.dropout(self.first(nodes, edges).relu())
+        hidden = self.second(hidden, edges).relu()
+        weights = present * nodes.new_tensor([1.0] * (WINDOW - 1) + [_NEWEST_WEIGHT])
+        summary: Tensor = (hidden * weights[..., None]).sum(-2) / present.sum(-1, keepdim=True).clamp(min=1)
+        return summary

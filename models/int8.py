@@ -1,0 +1,73 @@
+"""The encoder on a CPU: int8 weights in ONNX Runtime."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import platformdirs
+import torch
+from filelock import FileLock
+from torch import Tensor
+
+from models.base import BaseEncoder
+from models.bundle import half_precision
+from models.errors import ModelError
+from models.tokens import by_length, pad
+
+_GRAPH_VERSION = 1  # raise it with any change to int8_graph.py, so that cached graphs are built again
+_TOKEN_BUDGET = 512
+
+
+class Int8Encoder:
+    def __init__(self, base: BaseEncoder, adapters: Mapping[str, Tensor]) -> None:
+        self._token_vectors = base.token_vectors
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = 3
+        # Spinning threads would take the cores from torch, and from a second worker on the same machine.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            _graph(base, adapters), options, ["CPUExecutionProvider"]
+        )
+
+    def encode(self, ids: Sequence[Sequence[int]]) -> Tensor:
+        vectors = np.empty((len(ids), self._token_vectors.shape[1]), np.float32)
+        for group in by_length(ids, _TOKEN_BUDGET):
+            padded, mask = pad([ids[index] for index in group])
+            rows, positions = mask.nonzero()
+            lengths = mask.sum(1)
+            inputs = {
+                "tokens": self._token_vectors[torch.from_numpy(padded[mask])].float().numpy(),
+                "positions": positions,
+                "to_grid": mask.cumsum().reshape(mask.shape) - 1,
+                "from_grid": np.stack([rows, positions], 1),
+                "mask": mask.astype(np.int32),
+            }
+            (tokens,) = self._session.run(None, inputs)
+            vectors[group] = np.add.reduceat(tokens, lengths.cumsum() - lengths) / lengths[:, None]
+        return torch.from_numpy(vectors)
+
+
+def _graph(base: BaseEncoder, adapters: Mapping[str, Tensor]) -> Path:
+    """The graph's file, built on first use and then kept in the user's cache folder."""
+    weights = (base.folder / "model.safetensors").resolve()
+    source = f"{_GRAPH_VERSION} {weights} {weights.stat().st_mtime_ns}".encode() + half_precision(
+        dict(adapters)
+    )
+    path = platformdirs.user_cache_path("moodwire") / f"{hashlib.sha256(source).hexdigest()[:32]}.onnx"
+    if path.exists():
+        return path
+    from models.int8_graph import build_graph
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.parent / "lock"):
+            if not path.exists():
+                draft = path.with_suffix(".draft")
+                draft.write_bytes(build_graph(base, adapters))
+                draft.replace(path)
+    except OSError as error:
+        raise ModelError(f"cannot write to {path.parent}: {error.strerror}; set XDG_CACHE_HOME") from None
+    return path

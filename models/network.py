@@ -1,0 +1,130 @@
+"""Everything after the encoder: one module, and so one file of weights."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from models.commonsense import Commonsense
+from models.config import BundleConfig
+from models.cosmic import Cosmic, CosmicState, Turn
+from models.crf import Crf
+from models.ecrc import Ecrc
+from models.lysm import Lysm
+from models.words import COUNTS, TOP_WORDS
+
+ROLE_COLUMN = 0  # of a node: 1 for a user, 0 for an agent or a bot
+
+
+class EmotionState(NamedTuple):
+    cosmic: CosmicState
+    cache: Tensor  # LYSM's keys and values
+    belief: Tensor  # (batch, emotions), the CRF's
+
+
+class OwnHeads(nn.Module):
+    """The encoder's own context-free classifiers, tuned together with its adapters."""
+
+    def __init__(self, config: BundleConfig) -> None:
+        super().__init__()
+        self.sizes = [len(config.emotions), len(config.causes)]
+        self.linear = nn.Linear(config.width, sum(self.sizes))
+
+    def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        emotions, causes = self.linear(vectors).split(self.sizes, -1)
+        return emotions, causes
+
+
+class Features(nn.Module):
+    """What the conversation models read of one utterance. It is fitted before them, and frozen."""
+
+    centre: Tensor
+    scale: Tensor
+    word_axes: Tensor
+
+    def __init__(self, config: BundleConfig) -> None:
+        super().__init__()
+        shape = self.shape = config.architecture
+        self.own = OwnHeads(config).requires_grad_(False)
+        self.commonsense = Commonsense(config.width, shape.commonsense_width)
+        self.register_buffer("centre", torch.zeros(config.width))
+        self.register_buffer("scale", torch.ones(config.width))
+        self.register_buffer("word_axes", torch.eye(config.width, shape.word_width))
+        self.sentence_width = config.width + sum(self.own.sizes)
+        self.node_width = 1 + self.sentence_width + COUNTS + TOP_WORDS * shape.word_width
+
+    def standard(self, vectors: Tensor) -> Tensor:
+        return (vectors - self.centre) / self.scale
+
+    def sentence(self, vectors: Tensor) -> Tensor:
+        """The utterance vector beside its own heads' verdicts, scaled to count for as much as it does."""
+        verdicts = [logits.softmax(-1) * vectors.shape[-1] ** 0.5 / 2 for logits in self.own(vectors)]
+        return torch.cat([self.standard(vectors) / 2, *verdicts], -1)
+
+    def nodes(self, vectors: Tensor, users: Tensor, counts: Tensor, words: Tensor) -> Tensor:
+        """ECRC's nodes, (utterances, node width)."""
+        extra = torch.cat([counts, (words @ self.word_axes).flatten(1)], -1) * self.shape.node_features
+        return torch.cat([users[:, None].float(), self.sentence(vectors), extra], -1)
+
+
+class EmotionModel(nn.Module):
+    """COSMIC and LYSM. They correct the encoder's own verdict, so with nothing to add they leave it alone."""
+
+    def __init__(self, config: BundleConfig, sentence_width: int) -> None:
+        super().__init__()
+        shape = self.shape = config.architecture
+        self.dropout = nn.Dropout(0.3)
+        self.project = nn.Linear(sentence_width + 1, shape.state_width)
+        self.cosmic = Cosmic(shape)
+        self.lysm = Lysm(shape.emotion_width, shape.history)
+        self.crf = Crf(len(config.emotions))
+        self.correct = nn.Linear(shape.emotion_width, len(config.emotions))
+        self.temperature = nn.Parameter(torch.ones(()), requires_grad=False)
+
+    def inputs(self, features: Features, vectors: Tensor, users: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """All that does not depend on history: the utterance, its commonsense and its own logits."""
+        sentence = torch.cat([self.dropout(features.sentence(vectors)), users[..., None] * 4.0], -1)
+        commonsense = features.commonsense(features.standard(vectors)) * self.shape.commonsense
+        return self.project(sentence), self.dropout(commonsense), features.own(vectors)[0]
+
+    def start(self, batch: int) -> EmotionState:
+        belief = self.correct.weight.new_zeros(batch, self.correct.out_features)
+        return EmotionState(self.cosmic.start(batch, self.shape.speakers + 1), self.lysm.start(batch), belief)
+
+    def emissions(self, turns: Turn, own: Tensor) -> Tensor:
+        """The logits of whole dialogues before the CRF: (batch, time, emotions)."""
+        emotions = self.cosmic(turns)
+        if self.shape.lysm:
+            emotions, _ = self.lysm(emotions)
+        logits: Tensor = own + self.correct(self.dropout(emotions))
+        return logits
+
+    def forward(self, turns: Turn, own: Tensor) -> Tensor:
+        """The calibrated logits of whole dialogues: (batch, time, emotions)."""
+        logits = self.emissions(turns, own)
+        if self.shape.crf:
+            logits, _ = self.crf(logits)
+        return logits / self.temperature
+
+    def step(self, turn: Turn, own: Tensor, state: EmotionState) -> tuple[Tensor, EmotionState]:
+        """`forward` for one utterance of each conversation."""
+        cosmic = self.cosmic.step(turn, state.cosmic)
+        emotion, cache, belief = cosmic.emotion, state.cache, state.belief
+        if self.shape.lysm:
+            emotion, cache = self.lysm.step(emotion, cache, turn.earlier)
+        logits = own + self.correct(emotion)
+        if self.shape.crf:
+            logits = belief = self.crf.step(logits, belief, turn.earlier)
+        return logits / self.temperature, EmotionState(cosmic, cache, belief)
+
+
+class Network(nn.Module):
+    def __init__(self, config: BundleConfig) -> None:
+        super().__init__()
+        shape = config.architecture
+        self.features = Features(config)
+        self.emotion = EmotionModel(config, self.features.sentence_width)
+        self.ecrc = None
+        if config.causes:
+            sizes = self.features.node_width, shape.graph_width, len(config.emotions), len(config.causes)
+            self.ecrc = Ecrc(*sizes, weigh_edges=shape.edge_weights)

@@ -1,0 +1,42 @@
+"""Chat text as the encoder should read it."""
+
+import re
+
+import emoji
+
+# Each pattern starts at a fixed mark or a line's start, which keeps the search linear in a long text.
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LOG_LINES = re.compile(
+    r"""(?:^[ \t]{0,40}(?:
+        \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d           # 2026-01-05 10:00:00
+      | [A-Z][a-z]{2}[ ]+\d\d?[ ]\d\d:\d\d:\d\d[ ]           # Jan  5 10:00:00
+      | \[[ ]*\d+\.\d{3,}\]                                  # [  12.345678]
+      | \[(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\]
+      | Traceback[ ]\(most | File[ ]".{1,300}",[ ]line[ ]\d | at[ ][\w$<>]+\.[\w$.<>]+[ ]?\(
+      | [\w.]{1,100}[a-z](?:Error|Exception):
+    ).*\n?)+""",
+    re.MULTILINE | re.VERBOSE,
+)
+_LINK = re.compile(r"\b(?:https?://|www\.)\S+")
+_MENTION = re.compile(r"(?<![\w.])@[\w.<>-]*[\w>]")
+_PICTOGRAPH = re.compile(r"([\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff])(?:\ufe0f?\1)*")
+_MODIFIER = re.compile(r"[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")
+_STRETCHED = re.compile(r"(\D)\1{3,}")
+_SHOUTED = re.compile(r"\b[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']+(?:[ ,]+[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']*\b){2,}")
+
+
+def normalise(text: str) -> str:
+    """Put a plain word for what carries no feeling, and spell out what the vocabulary splits badly."""
+    text = _CODE_BLOCK.sub(" (code) ", text)
+    text = _LOG_LINES.sub(" (log) ", text)
+    text = _LINK.sub("(link)", text)
+    text = _MENTION.sub("@user", text)
+    text = _SHOUTED.sub(lambda run: f"*{run[0].lower()}*!", text)
+    if not text.isascii():
+        text = _PICTOGRAPH.sub(_name, _MODIFIER.sub("", text)).replace("’", "'")
+    return " ".join(_STRETCHED.sub(r"\1\1\1", text).split())
+
+
+def _name(run: re.Match[str]) -> str:
+    """The encoder has seen most emoji too rarely to know them, but it knows the words of their names."""
+    return " " + emoji.demojize(run[1], delimiters=("(", ")")).replace("_", " ") + " "
