@@ -1,0 +1,128 @@
+"""The front of the workers: messages go to Kafka, and the board follows the topics."""
+
+import asyncio
+import time
+from collections.abc import Collection, Sequence
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from prometheus_client import Gauge
+
+from agent.messages import Message
+from agent.outage import until_available
+from agent.state.redis import RedisStore
+from agent.stream.consumer import reading
+from agent.stream.kafka import STREAMS, Kafka
+from agent.stream.producer import Producer
+from agent.stream.topics import ensure_topics
+from agent.web import kafka_records
+from agent.web.board.database import Board, mark, set_mark
+from agent.web.board.erasure import Erasure, erase
+from agent.web.board.recording import is_news, record_messages
+from agent.web.erasure_log import ErasureLog
+from agent.web.kafka_records import Fetched
+from agent.web.pipeline import Busy, Pipeline
+
+_BATCH = 1000
+_SECONDS_BETWEEN_CHECKS = 5
+
+BOARD_LAG = Gauge("moodwire_board_lag", "Kafka records that `serve` has yet to read.")
+
+
+class KafkaPipeline(Pipeline):
+    def __init__(
+        self, board: Board, store: RedisStore, sinks: Collection[str], kafka: Kafka, kept_seconds: float
+    ) -> None:
+        super().__init__(board, store, sinks)
+        self._kafka, self._kept_seconds = kafka, kept_seconds
+        self._streams = {kafka.topic(stream): stream for stream in STREAMS}
+        self._producer = Producer(kafka)
+        self._erasures = ErasureLog(store, kafka.prefix)
+        self._unacknowledged = 0
+
+    async def start(self) -> None:
+        await self.store.check()
+        await ensure_topics(self._kafka)
+        while await self._apply_erasures(wait=False):  # those made while this process was away
+            pass
+
+    async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
+        if self._unacknowledged >= max_backlog:
+            raise Busy
+        self._unacknowledged += len(messages)
+        try:
+            news = await self.board.read(lambda db: [message for message in messages if is_news(db, message)])
+            sent = time.time()
+            await self._producer.send_messages(news)
+            # Kafka will bring them too, but their sender may look at once.
+            await self.board.write(record_messages, [(message, sent) for message in news])
+        finally:
+            self._unacknowledged -= len(messages)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._follow_erasures())
+            while True:
+                await until_available(self._follow_topics, self._note_trouble)
+
+    async def close(self) -> None:
+        await self._producer.close()
+        await super().close()
+
+    async def _erase(self, erasure: Erasure) -> bool:
+        existed = await super()._erase(erasure)
+        await self._erasures.append(erasure)
+        return existed
+
+    async def _follow_topics(self) -> None:
+        """Returns when partitions are added, to start again from the saved offsets."""
+        async with reading(self._kafka, STREAMS, from_start=True) as consumer:
+            partitions = consumer.assignment()
+            await self._resume(consumer, list(partitions))
+            next_check = 0.0
+            while consumer.assignment() == partitions:
+                if time.monotonic() > next_check:
+                    await self._measure_lag(consumer)
+                    self._trouble, next_check = None, time.monotonic() + _SECONDS_BETWEEN_CHECKS
+                await self._read_batch(consumer)
+
+    async def _resume(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
+        ends = await consumer.end_offsets(partitions)
+        offsets = await self.board.read(kafka_records.saved_offsets, partitions)
+        for partition, offset in zip(partitions, offsets, strict=True):
+            if 0 < offset <= ends[partition]:  # past the end, the topic was made anew
+                consumer.seek(partition, offset)
+
+    async def _measure_lag(self, consumer: AIOKafkaConsumer) -> None:
+        """Also how a missing broker is noticed: fetching would just stay silent."""
+        async with asyncio.timeout(_SECONDS_BETWEEN_CHECKS * 2):
+            ends = await consumer.end_offsets(list(consumer.assignment()))
+            BOARD_LAG.set(sum([end - await consumer.position(part) for part, end in ends.items()]))
+
+    async def _read_batch(self, consumer: AIOKafkaConsumer) -> None:
+        fetched = [
+            Fetched(
+                self._streams[it.topic],
+                it.topic,
+                it.partition,
+                it.offset,
+                it.timestamp / 1000,
+                it.value or b"",
+            )
+            for records in (await consumer.getmany(timeout_ms=1000, max_records=_BATCH)).values()
+            for it in records
+        ]
+        if fetched:
+            leftovers = await self.board.write(kafka_records.apply, fetched, self.sinks, self._kept_seconds)
+            await until_available(lambda: self._clean_up(leftovers))
+
+    async def _follow_erasures(self) -> None:
+        while True:
+            await until_available(lambda: self._apply_erasures(wait=True))
+
+    async def _apply_erasures(self, wait: bool) -> bool:
+        entries = await self._erasures.after(await self.board.read(mark, "erasure", "0"), wait)
+        if entries:
+            await self.board.write(lambda db: [erase(db, erasure) for erasure in entries.values()])
+            await self.board.write(set_mark, "erasure", list(entries)[-1])
+            await self.board.scrub()
+        return bool(entries)

@@ -1,0 +1,44 @@
+"""The OpenAPI document. Bodies are read and written by msgspec, so their schemas come from it too."""
+
+from typing import Any
+
+import msgspec
+
+from agent.messages import Message
+from agent.web import shapes
+
+_SHAPES = (
+    Message,
+    shapes.Transcript,
+    shapes.Conversations,
+    shapes.Alerts,
+    shapes.Changes,
+    shapes.Receipt,
+    shapes.Problem,
+)
+_PROBLEMS = {
+    401: "The token or the platform's proof is missing or wrong.",
+    404: "There is no such thing.",
+    413: "The request is too large.",
+    422: "The request is not valid. `detail` names the cause, and nothing was stored.",
+    429: "Too many messages are waiting. Send these again after `Retry-After`.",
+    503: "Storage or Kafka is away. Try again after `Retry-After`; repeats count once.",
+}
+
+
+def reference(shape: type) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{shape.__name__}"}
+
+
+def answers(shape: type | None, *problems: int, status: int = 200) -> dict[int | str, dict[str, Any]]:
+    def holding(held: type) -> dict[str, Any]:
+        return {"content": {"application/json": {"schema": reference(held)}}}
+
+    failures = {code: {"description": _PROBLEMS[code], **holding(shapes.Problem)} for code in problems}
+    return {status: holding(shape) if shape else {}, **failures}  # type: ignore[dict-item]
+
+
+def add_schemas(document: dict[str, Any]) -> None:
+    _, schemas = msgspec.json.schema_components(_SHAPES, ref_template="#/components/schemas/{name}")
+    schemas["Message"]["description"] = "Ids may also be numbers. Other fields are ignored."
+    document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)

@@ -1,0 +1,65 @@
+"""Conversations and alerts: reading, marking and erasing."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from agent.web.board import reading
+from agent.web.board.summaries import set_handled
+from agent.web.openapi import answers
+from agent.web.service import Json, Served
+from agent.web.shapes import Alerts, Conversations, Transcript
+
+_UNKNOWN = "no such conversation; it may have expired"
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"  # `path` would drop a final line break, and so name another conversation
+
+
+register_url_convertor("any_text", _AnyText())
+router = APIRouter()
+
+
+@router.get("/v1/conversations", responses=answers(Conversations, 422))
+async def list_conversations(
+    service: Served,
+    limit: Annotated[int, Query(ge=1, le=20_000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
+) -> Json:
+    """Those in most need of attention first."""
+    return Json(await service.board.read(reading.conversations, limit, offset))
+
+
+# Clients rewrite ids such as `..` when they stand in a path, so `?id=` names a conversation too.
+@router.get("/v1/conversation", responses=answers(Transcript, 404, 422))
+@router.get("/v1/conversations/{id:any_text}", responses=answers(Transcript, 404, 422))
+async def read_conversation(id: str, service: Served) -> Json:
+    """The transcript, with each message's emotion and cause, and the alerts."""
+    if not (transcript := await service.board.read(reading.transcript, id)):
+        raise HTTPException(404, _UNKNOWN)
+    return Json(transcript)
+
+
+@router.delete("/v1/conversation", status_code=204, responses=answers(None, 422, 503, status=204))
+@router.delete(
+    "/v1/conversations/{id:any_text}", status_code=204, responses=answers(None, 422, 503, status=204)
+)
+async def forget_conversation(id: str, service: Served) -> Response:
+    """Erase the transcript, the state, the alerts and their pending deliveries. It may be repeated."""
+    await service.pipeline.forget(id)
+    return Response(status_code=204)
+
+
+@router.put("/v1/conversation/handled", status_code=204, responses=answers(None, 404, 422, status=204))
+async def mark_handled(id: str, service: Served, handled: bool = True) -> Response:
+    """Close its alert and send it down the list, until a user writes again. `handled=false` undoes it."""
+    if not await service.board.write(set_handled, id, handled):
+        raise HTTPException(404, _UNKNOWN)
+    return Response(status_code=204)
+
+
+@router.get("/v1/alerts", responses=answers(Alerts, 422))
+async def list_alerts(service: Served, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Json:
+    return Json(Alerts(await service.board.read(reading.latest_alerts, limit)))

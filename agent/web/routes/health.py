@@ -1,0 +1,46 @@
+"""Probes, which are open, and metrics, which are not."""
+
+import asyncio
+
+from fastapi import APIRouter, Depends, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+
+from agent.outage import Unavailable
+from agent.web.board import deliveries, inbox
+from agent.web.openapi import answers
+from agent.web.service import Json, Served, require_token
+
+_SECONDS_TO_ANSWER = 3
+
+BACKLOG = Gauge("moodwire_backlog", "Messages that wait for the engine inside `serve`.")
+WAITING = Gauge("moodwire_deliveries_waiting", "Alerts that a sink has yet to receive.", ["sink"])
+router = APIRouter()
+
+
+@router.get("/healthz")
+async def is_alive() -> Json:
+    """The process exits when any of its parts fails, so an answer means that all are running."""
+    return Json({"status": "ok"})
+
+
+@router.get("/readyz", responses=answers(None, 503))
+async def is_ready(service: Served) -> Json:
+    """Whether storage, and Kafka and Redis if they are used, answer."""
+    try:
+        async with asyncio.timeout(_SECONDS_TO_ANSWER):
+            await service.board.read(inbox.backlog)
+            await service.pipeline.check()
+    except TimeoutError:
+        raise Unavailable("the readiness check timed out") from None
+    return Json({"status": "ready"})
+
+
+@router.get(
+    "/metrics", dependencies=[Depends(require_token)], responses=answers(None, 401), response_class=Response
+)
+async def prometheus_metrics(service: Served) -> Response:
+    BACKLOG.set(await service.board.read(inbox.backlog))
+    waiting = await service.board.read(deliveries.waiting)
+    for sink in service.pipeline.sinks:
+        WAITING.labels(sink).set(waiting.get(sink, 0))
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
