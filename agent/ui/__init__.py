@@ -1,0 +1,1 @@
+"""The dashboard and the report. Both are made of the files in `static`, with no build step."""
