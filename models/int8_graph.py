@@ -1,13 +1,12 @@
 """A BERT-family encoder as an ONNX graph with int8 weights.
 
 The graph is written out, not traced, for two things that an export cannot give. Tokens are packed, so
-only attention sees padding. And each token is quantised by its own scales, so a text's vector does not
+only attention sees padding. And each token is quantised by its own scale, so a text's vector does not
 depend on the other texts in its batch.
 """
 
-import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -21,7 +20,12 @@ from models.base import BaseEncoder
 from models.errors import ModelError
 
 _RUNTIME = "com.microsoft"
-_BLOCK = 128
+_ZERO = np.array(128, np.uint8)
+
+
+class _Quantised(NamedTuple):
+    values: str
+    scales: str
 
 
 def build_graph(base: BaseEncoder, adapters: Mapping[str, Tensor]) -> bytes:
@@ -49,53 +53,39 @@ class _Graph:
         return self.add_and_norm("tokens", self.op("Gather", places, "positions"), "embeddings")
 
     def layer(self, hidden: str, name: str) -> str:
+        shared = self.quantise(hidden)
         grids = [
-            self.op("Gather", self.linear(hidden, f"{name}.attention.self.{part}"), "to_grid")
+            self.op("Gather", self.linear(shared, f"{name}.attention.self.{part}"), "to_grid")
             for part in ("query", "key", "value")
         ]
         heads = self.base.settings["num_attention_heads"]
         attended = self.op("MultiHeadAttention", *grids, "", "mask", domain=_RUNTIME, num_heads=heads)
-        attended = self.linear(self.op("GatherND", attended, "from_grid"), f"{name}.attention.output.dense")
+        attended = self.op("GatherND", attended, "from_grid")
+        attended = self.linear(self.quantise(attended), f"{name}.attention.output.dense")
         hidden = self.add_and_norm(attended, hidden, f"{name}.attention.output")
-        widened = self.op("Gelu", self.linear(hidden, f"{name}.intermediate.dense"), domain=_RUNTIME)
-        return self.add_and_norm(self.linear(widened, f"{name}.output.dense"), hidden, f"{name}.output")
-
-    def linear(self, inputs: str, name: str) -> str:
-        weight = self.weight(f"{name}.weight")
-        if os.environ.get("Q") == "row":
-            scales = np.abs(weight).max(1) / 127
-            q = np.round(weight / scales[:, None]).astype(np.int8).T.copy()
-            top = self.op("ReduceMax", self.op("Abs", inputs), np.array([1]), keepdims=0)
-            s = self.op("Mul", top, np.array(1 / 127, np.float32))
-            z = self.op("Expand", np.array(128, np.uint8), self.op("Shape", s))
-            x = self.op("QuantizeLinear", inputs, s, z, axis=0)
-            y = self.op(
-                "MatMulIntegerToFloat",
-                x,
-                q,
-                np.array(1, np.float32),
-                scales,
-                np.array(128, np.uint8),
-                domain=_RUNTIME,
-            )
-            return self.op(
-                "Add", self.op("Mul", y, self.op("Unsqueeze", s, np.array([1]))), self.weight(f"{name}.bias")
-            )
-        outputs, width = weight.shape
-        block = int(os.environ.get("Q", _BLOCK))
-        blocks = np.pad(weight, ((0, 0), (0, -width % block))).reshape(outputs, -1, block)
-        scales = np.abs(blocks).max(-1, keepdims=True).clip(1e-12) / 127
-        quantised = (np.round(blocks / scales) + 128).astype(np.uint8)
-        return self.op(
-            "MatMulNBits",
-            *(inputs, quantised, scales[..., 0], "", "", self.weight(f"{name}.bias")),
-            domain=_RUNTIME,
-            K=width,
-            N=outputs,
-            bits=8,
-            block_size=block,
-            accuracy_level=4,  # int8 activations
+        widened = self.linear(self.quantise(hidden), f"{name}.intermediate.dense")
+        narrowed = self.linear(
+            self.quantise(self.op("Gelu", widened, domain=_RUNTIME)), f"{name}.output.dense"
         )
+        return self.add_and_norm(narrowed, hidden, f"{name}.output")
+
+    def quantise(self, tokens: str) -> _Quantised:
+        """To bytes around 128, each token by its own largest magnitude."""
+        across = np.array([1])
+        highest, lowest = (self.op(kind, tokens, across, keepdims=0) for kind in ("ReduceMax", "ReduceMin"))
+        largest = self.op("Max", highest, self.op("Neg", lowest), np.array(1e-6, np.float32))
+        scales = self.op("Div", largest, np.array(127, np.float32))
+        zeros = self.op("Expand", _ZERO, self.op("Shape", scales))
+        values = self.op("QuantizeLinear", tokens, scales, zeros, axis=0)
+        return _Quantised(values, self.op("Unsqueeze", scales, across))
+
+    def linear(self, inputs: _Quantised, name: str) -> str:
+        weight = self.weight(f"{name}.weight").T
+        scales = np.abs(weight).max(0).clip(1e-12) / 127
+        values = np.round(weight / scales).astype(np.int8)
+        one = np.array(1, np.float32)
+        product = self.op("MatMulIntegerToFloat", inputs.values, values, one, scales, _ZERO, domain=_RUNTIME)
+        return self.op("Add", self.op("Mul", product, inputs.scales), self.weight(f"{name}.bias"))
 
     def add_and_norm(self, first: str, second: str, name: str) -> str:
         scale, shift = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
@@ -105,7 +95,6 @@ class _Graph:
         )
 
     def weight(self, name: str) -> NDArray[np.float32]:
-        # Adapters are rounded as a bundle stores them, so that training and serving share one graph.
         return merged(name, self.weights[name].to(torch.float32), self.adapters).detach().numpy()
 
     def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:

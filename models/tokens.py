@@ -1,6 +1,6 @@
 """Texts to token ids, and token ids to batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class Tokeniser:
         ]
 
 
-def by_length(ids: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:
+def by_length(ids: Sequence[Sized], budget: int) -> Iterator[list[int]]:
     """Indices in groups of similar length, each within `budget` tokens once padded."""
     group: list[int] = []
     for index in sorted(range(len(ids)), key=lambda index: len(ids[index])):

@@ -1,0 +1,60 @@
+"""The data sets that a recipe can name. Each loader reads its publisher's own files."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from training.datasets import (
+    brighter,
+    counselchat,
+    goemotions,
+    intents,
+    korean_chatbot,
+    kote,
+    meld,
+    sad,
+    ubuntu_irc,
+    written,
+)
+from training.dialogues import Dialogue, Split, TrainingError
+
+# Up to a slash, a name is also the set's folder.
+LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
+    "banking77": intents.load_banking77,
+    "bitext": intents.load_bitext,
+    **{
+        f"brighter/{language}": partial(brighter.load, language=language)
+        for language in ("chn", "deu", "eng", "esp", "hin", "ptbr", "rus")
+    },
+    "counselchat": counselchat.load,
+    "goemotions": goemotions.load,
+    "korean-chatbot-data/romance": korean_chatbot.load_romance,
+    "kote": kote.load,
+    "meld": meld.load,
+    "sad": sad.load,
+    "ubuntu-irc": ubuntu_irc.load,
+    "written": written.load,
+}
+
+
+def load(name: str, data: Path, split: Split) -> list[Dialogue]:
+    if name not in LOADERS:
+        raise TrainingError(f"unknown data set {name!r}: choose from {', '.join(LOADERS)}")
+    with reading(name, data) as folder:
+        return LOADERS[name](folder, split)
+
+
+@contextmanager
+def reading(name: str, data: Path) -> Iterator[Path]:
+    """The set's folder, which is `data` itself or is inside it. A failure to read becomes one line."""
+    inside = data / name.partition("/")[0]
+    try:
+        yield inside if inside.is_dir() else data
+    except OSError as error:
+        raise TrainingError(f"cannot read {name}: {error.filename}: {error.strerror}") from None
+    except (KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
+        raise TrainingError(
+            f"the files of {name} in {data} are not in its publisher's layout: {error!r}"
+        ) from None

@@ -1,0 +1,52 @@
+"""The loop that the conversation models share, and calibration."""
+
+import copy
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from training.progress import say, tracked
+from training.recipe import Fitting
+
+Batch = TypeVar("Batch")
+
+
+def fit(
+    name: str,
+    model: nn.Module,
+    settings: Fitting,
+    batches: Callable[[], Sequence[Batch]],
+    loss: Callable[[Batch], Tensor],
+    dev_scores: Callable[[], Iterable[float | None]],
+) -> None:
+    """Leaves `model` in evaluation mode, with the weights of the epoch that scored best on dev data."""
+    learned = [weight for weight in model.parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(learned, weight_decay=0.05, fused=True)
+    best_score, best = -torch.inf, {}
+    for epoch in tracked(range(settings.epochs), f"Training {name}"):
+        model.train()
+        of_epoch = batches()
+        for number, batch in enumerate(of_epoch):
+            optimiser.param_groups[0]["lr"] = settings.rate * (
+                1 - (epoch + number / len(of_epoch)) / settings.epochs
+            )
+            loss(batch).backward()
+            nn.utils.clip_grad_norm_(learned, 2.0)
+            optimiser.step()
+            optimiser.zero_grad()
+        model.eval()
+        with torch.no_grad():
+            score = statistics.mean([score for score in dev_scores() if score is not None] or [0.0])
+        say(f"{name}, epoch {epoch + 1}: dev F1 {100 * score:.1f}")
+        if score >= best_score:
+            best_score, best = score, copy.deepcopy(model.state_dict())
+    model.load_state_dict(best)
+
+
+def best_temperature(loss_at: Callable[[float], Tensor]) -> float:
+    """What to divide logits by, so that a confidence of 0.8 is right four times in five (Guo et al. 2017)."""
+    candidates = sorted(torch.logspace(-0.5, 0.7, 61).tolist(), key=lambda temperature: abs(temperature - 1))
+    return float(min(candidates, key=lambda temperature: float(loss_at(temperature))))

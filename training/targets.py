@@ -1,0 +1,36 @@
+"""Labels as tensors, and the losses and scores over them. A row of zeros is unlabelled."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import torch
+from sklearn.metrics import f1_score
+from torch import Tensor
+
+
+def emotion_targets(emotions: Sequence[Mapping[str, float]], labels: Sequence[str]) -> Tensor:
+    return torch.tensor([[emotion.get(label, 0.0) for label in labels] for emotion in emotions])
+
+
+def cause_targets(causes: Sequence[Collection[str]], labels: Sequence[str]) -> Tensor:
+    return torch.tensor([[label in allowed for label in labels] for allowed in causes], dtype=torch.bool)
+
+
+def emotion_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy, summed over the rows."""
+    return -(targets * logits.log_softmax(-1)).sum()
+
+
+def cause_loss(logits: Tensor, allowed: Tensor) -> Tensor:
+    """The negative log-probability that the cause is any of those allowed, summed over the rows."""
+    labelled = allowed.any(-1)
+    return -logits[labelled].log_softmax(-1).masked_fill(~allowed[labelled], -torch.inf).logsumexp(-1).sum()
+
+
+def weighted_f1(logits: Tensor, targets: Tensor) -> float | None:
+    """Over the labelled rows, if any. Where several labels are as right, the one predicted counts."""
+    labelled = targets.any(-1)
+    if not labelled.any():
+        return None
+    predicted = logits[labelled].argmax(-1)
+    truth = (targets[labelled] + 1e-4 * torch.nn.functional.one_hot(predicted, logits.shape[-1])).argmax(-1)
+    return float(f1_score(truth.cpu(), predicted.cpu(), average="weighted"))

@@ -1,0 +1,157 @@
+"""Stage 1: tune the encoder's adapters and its own heads on emotions and causes together."""
+
+import random
+import statistics
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from models.base import BaseEncoder
+from models.config import BundleConfig
+from models.encoder import Encoder
+from models.network import OwnHeads
+from models.tokens import Tokeniser, by_length
+from training import checkpoints
+from training.corpus import Corpus
+from training.dialogues import Line
+from training.progress import say, tracked
+from training.recipe import Recipe
+from training.targets import cause_loss, cause_targets, emotion_loss, emotion_targets, weighted_f1
+from training.variation import joined_lines, swap_names
+
+_SECONDS_BETWEEN_CHECKPOINTS = 60
+_POOL = 4096  # lines sorted by length together: little padding, and still a random order
+_WARM_UP = 0.05
+
+
+class Examples(NamedTuple):
+    ids: list[list[int]]
+    emotions: Tensor
+    causes: Tensor
+    replies: Tensor  # the next line's emotion, which teaches the vector to tell good news from bad
+
+
+class Tuned(nn.Module):
+    def __init__(self, config: BundleConfig, base: BaseEncoder, device: torch.device) -> None:
+        super().__init__()
+        # On texts this short, the fused attention's backward pass halves a CPU's speed.
+        self.encoder = Encoder.load(base, _precision(device), attention="eager")
+        self.encoder.add_adapters(config.encoder)
+        self.own = OwnHeads(config)
+        self.reply = nn.Linear(config.width, len(config.emotions))
+        # Dropout in the frozen layers costs a CPU more than the adapters' whole step; it is kept for the heads.
+        self.to(device).eval()
+
+    def learned(self) -> dict[str, Tensor]:
+        return {name: value for name, value in self.named_parameters() if value.requires_grad}
+
+    def loss(self, examples: Examples, rows: list[int], reply_weight: float) -> Tensor:
+        vectors = nn.functional.dropout(self.encoder([examples.ids[row] for row in rows]), 0.1)
+        emotions, causes = self.own(vectors)
+        return (
+            emotion_loss(emotions, examples.emotions[rows].to(vectors.device))
+            + cause_loss(causes, examples.causes[rows].to(vectors.device))
+            + reply_weight * emotion_loss(self.reply(vectors), examples.replies[rows].to(vectors.device))
+        )
+
+    @torch.no_grad()
+    def score(self, dev: Sequence[Examples]) -> float:
+        scores = []
+        for examples in dev:
+            emotions, causes = self.own(self.encoder.encode(examples.ids))
+            scores += [
+                weighted_f1(emotions.cpu(), examples.emotions),
+                weighted_f1(causes.cpu(), examples.causes),
+            ]
+        return statistics.mean(score for score in scores if score is not None)
+
+
+def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, checkpoint: Path) -> None:
+    """Leaves `model` with the weights that scored best on dev data."""
+    settings = recipe.tuning
+    chance = random.Random(recipe.seed)
+    train = _examples(_training_lines(corpus, chance), corpus, tokeniser)
+    batches = _batches(train.ids, settings.batch_tokens, chance)
+    dev_lines = (
+        [(line, None) for d in part.dev for line in d if line.emotion or line.cause] for part in corpus.parts
+    )
+    dev = [_examples(lines, corpus, tokeniser) for lines in dev_lines if lines]
+    checks = {round(len(batches) * check / settings.checks) for check in range(1, settings.checks + 1)}
+    say(f"Tuning on {len(train.ids):,} lines, {sum(map(len, train.ids)):,} tokens, in {len(batches):,} steps")
+
+    learned = model.learned()
+    optimiser = torch.optim.AdamW(learned.values(), betas=(0.9, 0.98), fused=True)
+    state = checkpoints.load(checkpoint) or {"step": 0, "best_score": -1.0}
+    if state["step"]:
+        model.load_state_dict(state["weights"], strict=False)
+        optimiser.load_state_dict(state["optimiser"])
+    saved = time.monotonic()
+    for step in tracked(range(state["step"] + 1, len(batches) + 1), "Tuning the encoder"):
+        torch.manual_seed(recipe.seed + step)  # so that a resumed run drops the same units
+        done = (step - 0.5) / len(batches)
+        optimiser.param_groups[0]["lr"] = settings.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        # Every line counts the same, whether its batch holds ten long ones or a hundred short ones.
+        (
+            model.loss(train, batches[step - 1], settings.reply_weight) * len(batches) / len(train.ids)
+        ).backward()
+        nn.utils.clip_grad_norm_(learned.values(), 5.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        if step in checks:
+            score = model.score(dev)
+            say(f"Step {step:,}: dev F1 {100 * score:.1f}")
+            if score > state["best_score"]:
+                state |= {
+                    "best_score": score,
+                    "best": {name: w.detach().clone() for name, w in learned.items()},
+                }
+        if step in checks or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
+            state |= {"step": step, "weights": learned, "optimiser": optimiser.state_dict()}
+            checkpoints.save(state, checkpoint)
+            saved = time.monotonic()
+    model.load_state_dict(state["best"], strict=False)
+
+
+def _precision(device: torch.device) -> torch.dtype:
+    """bfloat16 is several times faster where the hardware has it, and far slower where it is emulated."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def _training_lines(corpus: Corpus, chance: random.Random) -> list[tuple[Line, Line | None]]:
+    """Each labelled line, with the reply to it."""
+    pairs: list[tuple[Line, Line | None]] = []
+    for part in corpus.parts:
+        for dialogue in part.for_tuning():
+            lines = [swap_names(line, chance) for line in dialogue] if part.source.vary else dialogue
+            pairs += zip(lines, [*lines[1:], None], strict=True)
+            if part.source.vary:
+                pairs += [(line, None) for line in joined_lines(lines, chance)]
+    return [(line, reply) for line, reply in pairs if line.emotion or line.cause]
+
+
+def _examples(pairs: Sequence[tuple[Line, Line | None]], corpus: Corpus, tokeniser: Tokeniser) -> Examples:
+    lines = [line for line, _ in pairs]
+    # Read alone, a line that only carries its cause over may fairly show none.
+    causes = [line.cause if line.states_cause or not line.cause else line.cause | {"none"} for line in lines]
+    return Examples(
+        [tokens.ids for tokens in tokeniser([line.text for line in lines])],
+        emotion_targets([line.emotion for line in lines], corpus.emotions),
+        cause_targets(causes, corpus.causes),
+        emotion_targets([reply.emotion if reply else {} for _, reply in pairs], corpus.emotions),
+    )
+
+
+def _batches(ids: Sequence[Sequence[int]], budget: int, chance: random.Random) -> list[list[int]]:
+    order = chance.sample(range(len(ids)), len(ids))
+    batches = []
+    for start in range(0, len(order), _POOL):
+        pool = order[start : start + _POOL]
+        groups = [[pool[index] for index in group] for group in by_length([ids[row] for row in pool], budget)]
+        batches += chance.sample(groups, len(groups))
+    return batches
