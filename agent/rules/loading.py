@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,11 @@ from agent.rules.state import MAX_RULES
 
 DEFAULT_RULES = Path(__file__).with_name("default.toml")
 
-_PARSERS = {".toml": tomllib.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    ".toml": tomllib.loads,
+    ".yaml": yaml.safe_load,
+    ".yml": yaml.safe_load,
+}
 _LISTS = ("roles", "emotions", "causes", "recovery_from")
 _CONDITIONS = ("emotions", "causes", "min_valence", "max_valence", "valence_drop")
 _NEEDS = {"threshold": "emotions", "cause_threshold": "causes", "of_last": "count"}

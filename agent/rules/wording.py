@@ -94,7 +94,7 @@ def _sentence(finding: Finding, emotion: str, cause: str | None) -> str:
 
 
 def _quotes(finding: Finding, recent: Sequence[Recent], mask_quotes: bool) -> list[Quote]:
-    """The matching messages, newest first, then the one that says most about the cause.
+    """The matching messages, newest first, then the speaker's one that says most about the cause.
 
     Text comes from `recent` alone, so a message whose text was deleted is never quoted.
     """
@@ -104,10 +104,11 @@ def _quotes(finding: Finding, recent: Sequence[Recent], mask_quotes: bool) -> li
     chosen = [kept for kept in chosen if kept.text][:MAX_QUOTES]
     weights = dict.fromkeys(chosen, 1.0)
     if analysis.cause and analysis.cause.cause != "none" and not finding.rule.recovery_from:
-        for strongest in analysis.cause.evidence[:1]:
-            for kept in recent:
-                if kept.message_id == strongest.message_id and kept.text:
-                    weights.setdefault(kept, strongest.weight)
+        own = {
+            kept.message_id: kept for kept in recent if kept.speaker == analysis.message.speaker and kept.text
+        }
+        if strongest := next((each for each in analysis.cause.evidence if each.message_id in own), None):
+            weights.setdefault(own[strongest.message_id], strongest.weight)
     return [
         Quote(kept.message_id, weight, kept.speaker, _shorten(mask(kept.text) if mask_quotes else kept.text))
         for kept, weight in weights.items()

@@ -1,0 +1,262 @@
+"""`moodwire replay`"""
+
+import io
+import math
+import os
+import re
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, tzinfo
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import click
+import platformdirs
+from click.core import ParameterSource
+from rich.console import Console
+
+from agent.cli._connections import Command, Connections, connection_options
+from agent.cli._options import device_option, model_option, rules_option, setting
+from agent.errors import UserError
+from agent.messages import Message
+from agent.readers.columns import FIELDS
+from agent.readers.dates import ORDERS
+from agent.readers.entry import Options
+from agent.readers.formats import FORMATS
+from agent.replay.analysing import Replay
+from agent.replay.reading import record
+from agent.replay.recording import Recording
+from agent.replay.running import STDOUT, Outputs, run
+from agent.replay.summary import print_input
+from agent.replay.terminal import counted, make_console, safe_line, showing_progress
+from agent.rules import DEFAULT_RULES
+from agent.sample import SAMPLE
+
+_COLUMN_HELP = {
+    "text": "the text",
+    "speaker": "the speaker",
+    "role": "the role",
+    "conversation": "the conversation's id",
+    "id": "the message's id",
+    "time": "the time",
+    "date": "the date, if the time has none",
+}
+
+
+def _column_options(command: Command) -> Command:
+    for field in reversed(FIELDS):
+        or_none = "" if field == "text" else ", or none"
+        help_text = f"The column or JSON key of {_COLUMN_HELP[field]}{or_none}."
+        command = click.option(f"--{field}-column", metavar="NAME", help=help_text)(command)
+    return command
+
+
+def _print_rules(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo(DEFAULT_RULES.read_bytes(), nl=False)
+        context.exit()
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("write a zone's name, such as Europe/Berlin or Asia/Seoul") from None
+
+
+def _encoding(name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise ValueError("write an encoding's name, such as cp1252, cp949 or shift-jis") from None
+
+
+def _speed(text: str) -> float:
+    if not (math.isfinite(speed := float(text)) and speed >= 0.001):
+        raise ValueError("write a number above 0: 1 is the recorded pace, 60 makes a minute a second")
+    return speed
+
+
+@click.command()
+@click.argument(
+    "files", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False), metavar="FILE..."
+)
+@click.option("--sample", is_flag=True, help="Replay the bundled sample of model-written chats.")
+@click.option("--json", "as_json", is_flag=True, help="Write events, one a line, to standard output.")
+@click.option(
+    "--csv",
+    type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
+    help="Write one row a message; - is standard output.",
+)
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE.html",
+    help="Write a report as one web page.",
+)
+@click.option(
+    "--show",
+    type=click.Choice(["all", "alerts", "none"]),
+    help="What to print: by default all, or alerts with --rules, or none with another output.",
+)
+@rules_option
+@click.option(
+    "--show-rules",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_rules,
+    help="Print the default rules, to start your own from.",
+)
+@click.option("--speed", type=_speed, metavar="X", help="Keep the recorded pace, X times as fast.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    metavar="NAME",
+    help=f"One of {', '.join(FORMATS)}. Recognised by itself if not given.",
+)
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    metavar="NAME",
+    help="This speaker, or role, is an agent. Repeat it for each.",
+)
+@click.option(
+    "--bot",
+    "bots",
+    multiple=True,
+    metavar="NAME",
+    help="This speaker, or role, is a bot. Repeat it for each.",
+)
+@_column_options
+@click.option("--fill-down", is_flag=True, help="An empty conversation or date cell means the one above.")
+@click.option("--dates", type=click.Choice([*ORDERS, "ignore"]), help="The order in dates such as 01/02/24.")
+@click.option("--timezone", type=_zone, default="UTC", metavar="ZONE", help="Of times that state none.")
+@click.option(
+    "--encoding", type=_encoding, metavar="NAME", help="Of files that are not Unicode, such as cp1252."
+)
+@click.option("--merge", is_flag=True, help="Join conversations of the same id from different files.")
+@model_option
+@device_option
+@setting(
+    "cache-dir",
+    type=click.Path(path_type=Path),
+    default=lambda: platformdirs.user_cache_path("moodwire"),
+    show_default="the user's cache folder",
+    help="Where the models' results are kept, without text, for trying other rules.",
+)
+@setting("no-cache", is_flag=True, help="Run the models, and keep nothing.")
+@click.option("--to-kafka", is_flag=True, help="Send the messages to the workers instead of analysing them.")
+@connection_options(state=False)
+def replay(
+    files: tuple[Path, ...], sample: bool, to_kafka: bool, connections: Connections, **given: Any
+) -> None:
+    """Analyse recorded chats, with no server.
+
+    FILE is JSON Lines, JSON, CSV, TSV, xlsx, a `Name: text` transcript, an export of Slack, Telegram,
+    Discord, WhatsApp or KakaoTalk, a folder or zip of those, or - for standard input.
+    """
+    paths = _inputs(files, sample)
+    outputs = _outputs(given, paths, to_kafka)
+    kafka = connections.require_kafka() if to_kafka else None
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for terminals that lack a character of someone's text
+    log = make_console(stderr=True)
+    try:
+        with closing(Recording()) as recording:
+            with showing_progress(log, "Reading", None) as advance:
+                tally = record(paths, _reading_options(given), recording, advance)
+            if kafka:
+                last_words = _send(connections, recording, outputs, log)
+            else:
+                last_words = _analyse(recording, outputs, given, log)
+            print_input(log, recording, tally)
+    except BrokenPipeError:
+        raise  # click ends quietly, as `| head` expects
+    except OSError as error:
+        raise UserError(f"{error.filename or 'cannot write'}: {error.strerror}") from None
+    except sqlite3.OperationalError as error:
+        raise UserError(f"cannot use the temporary folder ({error}); set TMPDIR to one with room") from None
+    if sample:
+        last_words.append(
+            "A language model wrote the sample; nobody in it is real. Now try: moodwire replay FILE"
+        )
+    for line in last_words:
+        log.print(safe_line(line), soft_wrap=True)
+
+
+def _analyse(recording: Recording, outputs: Outputs, given: dict[str, Any], log: Console) -> list[str]:
+    cache = None if given["no_cache"] else given["cache_dir"] / "replay"
+    with Replay(recording, given["model"], given["device"], given["rules"], cache) as analysis:
+        run(analysis, recording, outputs, log)
+    last_words = [f"Wrote {path}." for path in (outputs.csv, outputs.report) if path and path != STDOUT]
+    if analysis.cached:
+        last_words.append("The models did not run: their results for this recording were cached.")
+    if analysis.cache_failure:
+        last_words.append(f"The results could not be cached: {analysis.cache_failure}")
+    return last_words
+
+
+def _send(connections: Connections, recording: Recording, outputs: Outputs, log: Console) -> list[str]:
+    from agent.stream.feed import feed
+
+    kafka = connections.require_kafka()
+    with showing_progress(log, "Sending", recording.messages) as advance:
+
+        def messages() -> Iterator[Message]:
+            for recorded in recording.play("time" if outputs.speed else "file"):
+                yield recorded.message
+                advance(1)
+
+        sent = feed(kafka, messages(), outputs.speed)
+    return [f"Sent {counted(sent, 'message')} to {kafka.topic('messages')}."]
+
+
+def _inputs(files: tuple[Path, ...], sample: bool) -> list[Path]:
+    if files or sample:
+        return [*([SAMPLE] if sample else []), *files]
+    if sys.stdin is None or sys.stdin.isatty():
+        raise click.UsageError("name a FILE, or try --sample")
+    return [Path("-")]
+
+
+def _outputs(given: dict[str, Any], inputs: list[Path], to_kafka: bool) -> Outputs:
+    as_json, csv, report = given["as_json"], given["csv"], given["report"]
+    has_rules = click.get_current_context().get_parameter_source("rules") == ParameterSource.COMMANDLINE
+    if to_kafka and (as_json or csv or report or given["show"] or has_rules):
+        raise click.UsageError(
+            "with --to-kafka the workers analyse, by their own rules; `moodwire tail` shows the events"
+        )
+    if as_json and csv == STDOUT:
+        raise click.UsageError("--json and --csv - cannot share standard output")
+    for path in (path for path in (csv, report) if path and path != STDOUT):
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise UserError(f"{path} is an input too, and would be overwritten")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise UserError(f"cannot write {path}: its folder is missing or read-only")
+    show = given["show"] or ("none" if as_json or csv or report else "alerts" if has_rules else "all")
+    return Outputs(as_json, csv, report, show, given["speed"])
+
+
+def _reading_options(given: dict[str, Any]) -> Options:
+    return Options(
+        format=given["format_name"],
+        encoding=given["encoding"],
+        dates=given["dates"],
+        timezone=given["timezone"],
+        columns={field: name for field in FIELDS if (name := given[f"{field}_column"])},
+        fill_down=given["fill_down"],
+        agents=_names(given["agents"]),
+        bots=_names(given["bots"]),
+        merge=given["merge"],
+    )
+
+
+def _names(given: tuple[str, ...]) -> frozenset[str]:
+    """`Ana,Sam` is two names, and `Lee, Sam` is one."""
+    return frozenset(name.strip().casefold() for each in given for name in re.split(r",(?! )", each))

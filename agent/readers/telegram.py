@@ -1,0 +1,39 @@
+"""Telegram Desktop's result.json, of one chat or of all (core.telegram.org/import-export)."""
+
+from typing import Any
+
+from agent.readers.entry import Entry, Skip
+from agent.readers.people import Names
+
+_MEDIA = {"photo", "file", "media_type", "poll", "location_information", "contact_information", "game_title"}
+
+
+def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
+    return message.get("type") in ("message", "service", "unsupported") and bool(
+        {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
+        or {"date", "from"} <= message.keys()
+    )
+
+
+def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:
+    if message["type"] != "message":
+        return Skip.SYSTEM
+    text = message.get("text") or ""
+    if not isinstance(text, str):  # a text with links or styles is a list of runs
+        text = "".join(run if isinstance(run, str) else run["text"] for run in text)
+    if not text.strip():
+        return Skip.MEDIA if _MEDIA & message.keys() else Skip.BLANK
+    account = message.get("from_id")
+    unnamed = "Saved Messages" if chat.get("type") == "saved_messages" else "Deleted Account"
+    # In a chat with one other account, the chat has that account's id.
+    is_bot = chat.get("type") == "bot_chat" and str(account).removeprefix("user") == str(chat.get("id"))
+    return Entry(
+        where,
+        speaker=names.of(account, str(message.get("from") or "Deleted Account")),
+        text=text,
+        time=message.get("date_unixtime") or message.get("date"),  # `date` is in the exporter's time zone
+        role="bot" if is_bot else "user",
+        message_id=str(message["id"]) if "id" in message else None,
+        conversation=str(chat.get("name") or unnamed),
+        key=str(chat.get("id", "")),
+    )

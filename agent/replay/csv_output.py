@@ -1,0 +1,39 @@
+"""The results as CSV, one row a message."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+from agent.engine import Outcome
+
+_COLUMNS = """conversation_id message_id turn timestamp speaker role text
+    emotion confidence valence cause cause_confidence alerts"""
+# A spreadsheet may split a line at `;` or a tab too. Every text is quoted, which keeps those inside it.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\0-\x1f]*[=+\-@＝＋－＠]")
+
+
+class CsvOutput:
+    def __init__(self, file: IO[str], emotions: Sequence[str]) -> None:
+        self._file, self._emotions = file, emotions
+        self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        self._writer.writerow([*_COLUMNS.split(), *(f"score_{label}" for label in emotions)])
+
+    def show(self, outcomes: Iterable[Outcome]) -> None:
+        for analysis, alerts, _ in outcomes:
+            message, emotion, cause = analysis.message, analysis.emotion, analysis.cause
+            time = message.timestamp.isoformat() if message.timestamp else ""
+            cells = [
+                *(message.conversation_id, message.message_id, analysis.turn, time),
+                *(message.speaker, message.role, message.text),
+                *(emotion.emotion, emotion.confidence, emotion.valence),
+                *((cause.cause, cause.confidence) if cause else ("", "")),
+                ", ".join(alert.rule for alert in alerts),
+                *(emotion.scores[label] for label in self._emotions),
+            ]
+            self._writer.writerow(map(_as_text, cells))
+        self._file.flush()
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

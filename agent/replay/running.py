@@ -1,0 +1,105 @@
+"""Carries a replay's results to wherever they were asked for."""
+
+import io
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from agent.engine import Outcome
+from agent.replay.analysing import Replay
+from agent.replay.csv_output import CsvOutput
+from agent.replay.recording import Order, Recording
+from agent.replay.summary import Findings
+from agent.replay.terminal import make_console, showing_progress
+from agent.replay.view import View
+
+STDOUT = Path("-")
+
+Sink = Callable[[Sequence[Outcome]], None]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: bool
+    csv: Path | None
+    report: Path | None
+    show: str  # all, alerts or none
+    speed: float | None
+
+    @property
+    def takes_stdout(self) -> bool:
+        return self.json or self.csv == STDOUT
+
+    @property
+    def order(self) -> Order:
+        """People read one conversation at a time; programs expect the order of the file."""
+        if self.speed:
+            return "time"
+        return "file" if self.takes_stdout or self.show == "none" else "conversation"
+
+
+def run(replay: Replay, recording: Recording, outputs: Outputs, log: Console) -> None:
+    page = log if outputs.takes_stdout else make_console(stderr=False)
+    with ExitStack() as stack:
+        findings = stack.enter_context(closing(Findings()))
+        sinks: list[Sink] = [findings.add]
+        if outputs.json:
+            sinks.append(_write_events)
+        if outputs.csv:
+            sinks.append(CsvOutput(_open_csv(outputs.csv, stack), replay.model.emotions).show)
+        if outputs.show != "none":
+            sinks.append(View(page, alerts_only=outputs.show == "alerts").show)
+        report = None
+        if outputs.report:
+            from agent.ui.report import Report
+
+            report = Report()
+
+        batches: Iterable[Sequence[Outcome]] = replay.run(outputs.order)
+        # Only the console that draws the bar can print around it, and data on a terminal would tear it.
+        bar = page if page.is_interactive and not outputs.takes_stdout else log
+        if outputs.takes_stdout and sys.stdout.isatty():
+            bar = Console(quiet=True, force_interactive=False)
+        with showing_progress(bar, "Analysing", recording.messages) as advance:
+            for batch in _paced(batches, outputs.speed) if outputs.speed else batches:
+                for sink in sinks:
+                    sink(batch)
+                if report:
+                    for outcome in batch:
+                        report.add(outcome)
+                advance(len(batch))
+        if report and outputs.report:
+            report.write(outputs.report)
+        if not outputs.takes_stdout:
+            findings.print_mix(page)
+        findings.print_rules(page, replay.rules.rules, recording.conversations)
+
+
+def _write_events(outcomes: Sequence[Outcome]) -> None:
+    sys.stdout.buffer.write(b"".join(event.json + b"\n" for outcome in outcomes for event in outcome.events))
+    sys.stdout.buffer.flush()
+
+
+def _open_csv(path: Path, stack: ExitStack) -> io.TextIOWrapper:
+    if path != STDOUT:
+        # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+        return stack.enter_context(path.open("w", encoding="utf-8-sig", newline=""))
+    text = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
+    stack.callback(text.detach)
+    return text
+
+
+def _paced(batches: Iterable[Sequence[Outcome]], speed: float) -> Iterator[Sequence[Outcome]]:
+    from agent.stream.feed import Pace
+
+    pace, start = Pace(speed), None
+    for batch in batches:
+        start = start or time.monotonic()
+        for outcome in batch:
+            time.sleep(max(start + pace.due(outcome.analysis.message) - time.monotonic(), 0))
+            yield [outcome]
