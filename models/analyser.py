@@ -53,7 +53,7 @@ class Analyser:
         self._codec = MemoryCodec(self.network)
         self._valence = torch.tensor([config.valence.get(label, 0.0) for label in config.emotions])
         tagger = TAGGERS[config.architecture.tagger]()
-        self._words = WordFeatures(tagger, bundle.idf, self.tokeniser, base.token_vectors)
+        self.words = WordFeatures(tagger, bundle.idf, self.tokeniser, base.token_vectors)
 
     @classmethod
     def load(cls, path: Path | None = None, device: str = "auto") -> "Analyser":
@@ -137,7 +137,7 @@ class Analyser:
         return torch.cat(logits).softmax(-1).cpu(), state
 
     def _nodes(self, tokens: Sequence[Tokens], vectors: Tensor, users: Tensor) -> Tensor:
-        counts, words = (part.to(self.device) for part in self._words([item.text for item in tokens]))
+        counts, words = (part.to(self.device) for part in self.words([item.text for item in tokens]))
         # Rounded as a memory rounds them, so that a window is the same wherever a batch ends.
         return self.network.features.nodes(vectors, users, counts, words).half().float()
 

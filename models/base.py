@@ -20,7 +20,7 @@ _FAMILIES = ("bert", "roberta", "xlm-roberta")
 
 class BaseEncoder:
     def __init__(self, config: EncoderConfig) -> None:
-        self.folder = [_file(config, name) for name in _FILES][0].parent  # noqa: RUF015 - fetches them all
+        (self.folder,) = {_file(config, name).parent for name in _FILES}
         self.settings: dict[str, Any] = json.loads((self.folder / "config.json").read_bytes())
         self.family: str = self.settings["model_type"]
         if self.family not in _FAMILIES:
@@ -56,6 +56,7 @@ def _file(config: EncoderConfig, name: str) -> Path:
         cached = huggingface_hub.try_to_load_from_cache(config.name, name, revision=config.revision)
         if isinstance(cached, str):
             return Path(cached)
+        huggingface_hub.logging.set_verbosity_error()  # it would log each retry; the progress bar stays
         return Path(huggingface_hub.hf_hub_download(config.name, name, revision=config.revision))
     except (OSError, httpx.HTTPError, HFValidationError, LocalEntryNotFoundError, RuntimeError) as error:
         raise ModelError(

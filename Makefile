@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint programs lock
+
+demo: .venv/installed
+	$(BIN)/moodwire replay --sample
+
+test: lint programs .venv/dgl/installed
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# DGL, the reference for ECRC's graph layers, needs an older setuptools than torch accepts.
+.venv/dgl/installed: | .venv/installed
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/dgl dgl==1.1.3 setuptools==69.5.1
+	touch $@
+
+# The tests run against a real redis-server and a real Chromium.
+programs:
+	@missing=; for program in redis-server chromium; do \
+		command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	if [ -z "$$missing" ]; then :; \
+	elif command -v apt-get >/dev/null; then \
+		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; \
+	else echo "Install these and put them on PATH:$$missing" >&2; exit 1; fi
+
+# Pins what .venv holds. The build tag of torch is dropped, so that the pin also fits a CUDA build.
+lock:
+	{ echo "# The versions that the tests run on. Written by \`make lock\`."; \
+	  $(BIN)/pip list --format=freeze --exclude-editable --exclude pip | sed 's/+[a-z0-9]*$$//'; } > constraints.txt

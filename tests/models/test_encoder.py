@@ -1,0 +1,73 @@
+import random
+
+import pytest
+import torch
+
+from models.base import BaseEncoder
+from models.config import EncoderConfig
+from models.encoder import Encoder
+from models.errors import ModelError
+from models.int8 import Int8Encoder
+from models.runtime import choose_device
+from tests.support.bundles import write_tiny_encoder
+
+CHANCE = random.Random(0)
+IDS = [CHANCE.choices(range(4, 900), k=CHANCE.randint(1, 128)) for _ in range(40)]
+
+
+@pytest.fixture(params=["bert", "roberta"])
+def tuned(request, tmp_path):
+    config = EncoderConfig(str(write_tiny_encoder(tmp_path, request.param)), adapted_layers=1)
+    base = BaseEncoder(config)
+    encoder = Encoder.load(base).eval()
+    torch.manual_seed(0)
+    encoder.add_adapters(config)
+    for weight in encoder.adapters().values():
+        weight.data.normal_(std=0.15)
+    return base, encoder
+
+
+def relative_error(found, expected):
+    return ((found - expected).norm(dim=1) / expected.norm(dim=1)).max()
+
+
+def test_the_int8_encoder_follows_the_tuned_one(tuned):
+    base, encoder = tuned
+
+    assert relative_error(Int8Encoder(base, encoder.adapters()).encode(IDS), encoder.encode(IDS)) < 0.03
+    assert relative_error(Int8Encoder(base, {}).encode(IDS), encoder.encode(IDS)) > 0.2
+
+
+def test_an_int8_vector_does_not_depend_on_its_batch_mates(tuned):
+    base, encoder = tuned
+    fast = Int8Encoder(base, encoder.adapters())
+
+    assert relative_error(torch.cat([fast.encode([ids]) for ids in IDS]), fast.encode(IDS)) < 1e-3
+
+
+def test_merged_adapters_in_half_precision_follow_the_tuned_encoder(tuned):
+    base, encoder = tuned
+    merged = Encoder.load(base).eval()
+
+    merged.merge(encoder.adapters())
+
+    assert relative_error(merged.half().encode(IDS), encoder.encode(IDS)) < 0.01
+
+
+def test_running_out_of_device_memory_shrinks_the_batch_and_loses_nothing(tuned):
+    _, encoder = tuned
+    expected = encoder.encode(IDS)
+
+    def small_device(module, arguments):
+        if len(arguments[0]) > 3:
+            raise torch.OutOfMemoryError
+
+    encoder.register_forward_pre_hook(small_device)
+
+    torch.testing.assert_close(encoder.encode(IDS), expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("tpu", "unknown device"), ("cuda:63", "not available")])
+def test_a_device_that_is_not_there_is_refused_in_one_line(name, cause):
+    with pytest.raises(ModelError, match=cause):
+        choose_device(name)

@@ -1,0 +1,106 @@
+"""The one-message step against the whole-dialogue form that training uses."""
+
+import random
+
+import pytest
+import torch
+
+from models.analyser import Analyser
+from models.cosmic import _listen
+from models.seats import take_seat
+from tests.support.bundles import write_tiny_bundle
+from training.cause import Graphs
+from training.dialogues import Line
+from training.emotion import predict
+from training.encoded import Encoded
+
+WORDS = ["order", "late", "great", "why", "broken", "thanks", "refund", "never", "again", "hello"]
+
+
+def dialogue(length, speakers, seed=0):
+    """A new speaker may join at any turn."""
+    chance, lines = random.Random(seed), []
+    for turn in range(length):
+        speaker = chance.randrange(1 + turn * speakers // length)
+        text = " ".join(chance.choices(WORDS, k=chance.randint(1, 8)))
+        lines.append(Line(text, f"s{speaker}", "agent" if speaker % 3 == 1 else "user", {"joy": 1.0}))
+    return lines
+
+
+def emotions(readings):
+    return torch.tensor([list(reading.emotions.values()) for reading in readings])
+
+
+def causes(readings):
+    return torch.tensor([list(reading.window.causes.values()) for reading in readings if reading.window])
+
+
+def one_at_a_time(analyser, lines):
+    memory, readings = b"", []
+    for line in lines:
+        [new], [memory] = analyser.advance([[line]], [memory])
+        readings += new
+    return readings
+
+
+@pytest.mark.parametrize("architecture", [{}, {"crf": True}, {"lysm": False, "commonsense": False}], ids=str)
+@pytest.mark.parametrize(("length", "speakers"), [(1, 1), (12, 4), (90, 40)])
+def test_stepping_equals_the_whole_dialogue_form(tmp_path, architecture, length, speakers):
+    analyser = Analyser.load(write_tiny_bundle(tmp_path, **architecture), "cpu")
+    lines = dialogue(length, speakers)
+    encoded = Encoded.of([lines], analyser.config, analyser.tokeniser, analyser.encoder, analyser.device)
+    whole = predict(analyser.network, encoded).softmax(-1)
+    _, whole_causes = Graphs.of(encoded, analyser.network.features, analyser.words).predict(
+        analyser.network.ecrc
+    )
+
+    [in_one_call], _ = analyser.advance([lines], [b""])
+    through_memory = one_at_a_time(analyser, lines)
+
+    torch.testing.assert_close(emotions(in_one_call), whole, atol=1e-5, rtol=0)
+    torch.testing.assert_close(emotions(through_memory), whole, atol=1e-3, rtol=0)  # stored as half floats
+    for readings in (in_one_call, through_memory):
+        torch.testing.assert_close(causes(readings), whole_causes.softmax(-1), atol=2e-3, rtol=0)
+
+
+def test_a_conversation_is_read_the_same_beside_any_others(tiny_analyser):
+    dialogues = [dialogue(length, 5, seed=length) for length in (3, 20, 0, 1, 7, 20)]
+
+    together, memories = tiny_analyser.advance(dialogues, [b""] * len(dialogues))
+    going_on, _ = tiny_analyser.advance([dialogue(2, 1)] * len(dialogues), memories)
+
+    for lines, first, second in zip(dialogues, together, going_on, strict=True):
+        [alone], _ = tiny_analyser.advance([lines + dialogue(2, 1)], [b""])
+        torch.testing.assert_close(emotions(first + second), emotions(alone), atol=1e-3, rtol=0)
+        torch.testing.assert_close(causes(first + second), causes(alone), atol=1e-3, rtol=0)
+
+
+def test_what_was_said_before_and_by_whom_changes_the_reading(tiny_analyser):
+    last = Line("great", "ana")
+    histories = [[], [Line("late", "ana")], [Line("late", "ben")], [Line("thanks", "ben")]]
+
+    readings, _ = tiny_analyser.advance([[*history, last] for history in histories], [b""] * 4)
+
+    assert torch.pdist(emotions([each[-1] for each in readings])).min() > 1e-3
+
+
+def test_memory_stops_growing(tiny_analyser):
+    _, (short, long) = tiny_analyser.advance([dialogue(60, 60), dialogue(600, 300)], [b"", b""])
+
+    assert len(long) - len(short) < 100
+
+
+def test_a_newcomer_to_a_full_table_replaces_whoever_has_been_silent_longest():
+    seats = {}
+
+    taken = [take_seat(seats, speaker, capacity=2) for speaker in "abacb"]
+
+    assert taken == [(1, True), (2, True), (1, False), (2, True), (1, True)]
+
+
+def test_listeners_are_updated_as_by_a_gru_cell():
+    cell, heard, listeners = torch.nn.GRUCell(6, 4), torch.randn(3, 6), torch.randn(3, 5, 4)
+
+    expected = torch.stack([cell(heard, seat) for seat in listeners.unbind(1)], 1)
+
+    torch.testing.assert_close(_listen(cell, heard, listeners), expected)

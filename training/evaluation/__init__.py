@@ -1,0 +1,1 @@
+"""Scoring a bundle through the serving path."""

@@ -1,0 +1,56 @@
+"""The model card's table: every measure, for a bundle and for what it is compared with."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from training.corpus import Corpus
+from training.evaluation import accuracy, baselines, robustness
+from training.evaluation.accuracy import Figures
+from training.evaluation.systems import Served, System
+from training.progress import say
+from training.recipe import read_recipe
+
+Measure = Callable[[System, Path], Figures]
+
+_RANKING: list[Measure] = [accuracy.unhappy_customers, accuracy.anger]
+_LABELLING: list[Measure] = [
+    accuracy.seven_emotions,
+    accuracy.stressors,
+    accuracy.leading_causes,
+    accuracy.no_cause,
+    robustness.history,
+    robustness.names,
+    robustness.pasted_text,
+]
+
+
+def measure(
+    served: Served, data: Path, cases: Path | None, with_baselines: bool
+) -> dict[str, dict[str, float]]:
+    """Figures by measure, then by system."""
+    systems: dict[str, System] = {"moodwire": served.whole, "encoder alone": served.own_heads}
+    if with_baselines:
+        systems |= {
+            "TF-IDF": baselines.tf_idf(Corpus.load(read_recipe("default"), data)),
+            "VADER": baselines.vader(),
+        }
+    table: dict[str, dict[str, float]] = defaultdict(dict)
+    for column, system in systems.items():
+        gives_labels = column != "VADER"
+        runs = [run(system, data) for run in _RANKING + (_LABELLING if gives_labels else [])]
+        if cases and gives_labels:
+            runs.append(robustness.behaviour(system, cases))
+        if column == "moodwire":
+            runs.append(robustness.evidence(served, data))
+        for name, figure in (item for run in runs for item in run):
+            say(f"{column}: {name}: {figure:.3f}")
+            table[name][column] = float(figure)
+    return table
+
+
+def as_markdown(table: dict[str, dict[str, float]]) -> str:
+    columns = list(dict.fromkeys(column for row in table.values() for column in row))
+    rows = [["measure", *columns], ["---"] * (len(columns) + 1)]
+    rows += [[name, *(f"{row[c]:.3f}" if c in row else "" for c in columns)] for name, row in table.items()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

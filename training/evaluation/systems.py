@@ -1,0 +1,78 @@
+"""What is scored: a bundle as it is served, and its encoder's own heads with no history."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from models.analyser import Analyser, Reading
+from training.dialogues import Dialogue
+from training.vectors import VectorCache
+
+_CONVERSATIONS_A_BATCH = 256
+
+
+@dataclass
+class Table:
+    """Probabilities, one row a line of the dialogues."""
+
+    labels: Sequence[str]
+    rows: NDArray[np.float64]
+
+    def of(self, *labels: str) -> NDArray[np.float64]:
+        return self.rows[:, [self.labels.index(label) for label in labels]].sum(1)  # type: ignore[no-any-return]
+
+    @property
+    def leaders(self) -> list[str]:
+        return [self.labels[index] for index in self.rows.argmax(1)]
+
+
+@dataclass
+class Scores:
+    emotions: Table
+    causes: Table  # rows of zeros where a line has no cause
+
+
+System = Callable[[Sequence[Dialogue]], Scores]
+
+
+class Served:
+    """The serving path, except that a text which several measures share is encoded once."""
+
+    def __init__(self, analyser: Analyser) -> None:
+        self.analyser = analyser
+        self._vectors = VectorCache(analyser.encoder)
+        analyser.encoder = self
+
+    def encode(self, ids: Sequence[Sequence[int]]) -> torch.Tensor:
+        return self._vectors.encode(ids).to(self.analyser.device)
+
+    def read(self, dialogues: Sequence[Dialogue]) -> list[list[Reading]]:
+        self._encode_all(dialogues)  # at once, for one progress bar
+        readings = []
+        for start in range(0, len(dialogues), _CONVERSATIONS_A_BATCH):
+            batch = dialogues[start : start + _CONVERSATIONS_A_BATCH]
+            readings += self.analyser.advance(batch, [b""] * len(batch))[0]
+        return readings
+
+    def whole(self, dialogues: Sequence[Dialogue]) -> Scores:
+        readings = [reading for of_dialogue in self.read(dialogues) for reading in of_dialogue]
+        no_cause = [0.0] * len(self.analyser.causes)
+        return self._scores(
+            np.array([list(reading.emotions.values()) for reading in readings]),
+            np.array([list(r.window.causes.values()) if r.window else no_cause for r in readings]),
+        )
+
+    @torch.no_grad()
+    def own_heads(self, dialogues: Sequence[Dialogue]) -> Scores:
+        logits = self.analyser.network.features.own(self._encode_all(dialogues))
+        return self._scores(*(part.softmax(-1).double().cpu().numpy() for part in logits))
+
+    def _encode_all(self, dialogues: Sequence[Dialogue]) -> torch.Tensor:
+        tokens = self.analyser.tokeniser([line.text for dialogue in dialogues for line in dialogue])
+        return self.encode([item.ids for item in tokens])
+
+    def _scores(self, emotions: NDArray[np.float64], causes: NDArray[np.float64]) -> Scores:
+        return Scores(Table(self.analyser.emotions, emotions), Table(self.analyser.causes, causes))
