@@ -15,4 +15,4 @@ class Commonsense(nn.Module):
     def forward(self, utterance: Tensor) -> Tensor:
         """(..., width) -> (..., relations, commonsense width)."""
         inferences: Tensor = self.heads(utterance)
-        return inferences.unflatten(-1, (len(RELATIONS), -1))
+        return inferences.view(*utterance.shape[:-1], len(RELATIONS), -1)

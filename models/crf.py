@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Crf(nn.Module):
-    """Serves by forward filtering, since Viterbi decoding would let a later message change an earlier label."""
+    """Serves by forward filtering: under Viterbi decoding, a later message could change an earlier label."""
 
     def __init__(self, labels: int) -> None:
         super().__init__()

@@ -47,7 +47,7 @@ class Ecrc(nn.Module):
         return self.emotion(summary), self.cause(summary)
 
     def explain(self, windows: Windows) -> tuple[Tensor, Tensor, Tensor]:
-        """`forward`, and the evidence (batch, window): how far the cause's log-odds fall without each node."""
+        """`forward`, and evidence (batch, window): the fall in the cause's log-odds without a node."""
         left_out = torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool, device=windows.nodes.device)
         present = windows.present[:, None] & ~left_out  # the last of these graphs is the whole one
         summaries = self.read(windows.nodes[:, None], self.edges(windows)[:, None], present)

@@ -86,7 +86,7 @@ def stressors(system: System, data: Path) -> Figures:
 
 
 def leading_causes(system: System, data: Path) -> Figures:
-    """A conversation's leading cause is the one, other than `none`, with most probability over its user's lines."""
+    """The leading cause is the one, other than `none`, with most probability over the user's lines."""
     with datasets.reading("esconv", data) as folder:
         conversations = [item for item in esconv.conversations(folder, "test") if item[0] in _FITTING_CAUSES]
     causes = system([dialogue for _, dialogue in conversations]).causes

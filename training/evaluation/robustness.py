@@ -79,7 +79,7 @@ def evidence(served: Served, data: Path) -> Figures:
 
 
 def behaviour(system: System, cases_file: Path) -> Figures:
-    """Each line of the file has `messages`, and the `emotion` and `cause` lists that the last one may have."""
+    """A case has `messages`, and lists of the `emotion` and `cause` that the last one may have."""
     try:
         cases = [msgspec.json.decode(line, type=_Case) for line in read_lines(cases_file)]
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
