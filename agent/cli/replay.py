@@ -3,31 +3,26 @@
 import io
 import math
 import os
-import re
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Any
-from zoneinfo import ZoneInfo
+from typing import TYPE_CHECKING, Any
 
 import click
 import platformdirs
 from click.core import ParameterSource
 from rich.console import Console
 
-from agent.cli._connections import Command, Connections, connection_options
+from agent.cli._connections import Connections, connection_options
 from agent.cli._options import device_option, model_option, rules_option, setting
+from agent.cli._reading import reading_options
 from agent.errors import UserError
 from agent.messages import Message
-from agent.readers.columns import FIELDS
-from agent.readers.dates import ORDERS
 from agent.readers.entry import Options
-from agent.readers.formats import FORMATS
 from agent.replay.analysing import Replay
-from agent.replay.reading import record
+from agent.replay.reading import Tally, record
 from agent.replay.recording import Recording
 from agent.replay.running import STDOUT, Outputs, run
 from agent.replay.summary import print_input
@@ -35,43 +30,14 @@ from agent.replay.terminal import counted, make_console, safe_line, showing_prog
 from agent.rules import DEFAULT_RULES
 from agent.sample import SAMPLE
 
-_COLUMN_HELP = {
-    "text": "the text",
-    "speaker": "the speaker",
-    "role": "the role",
-    "conversation": "the conversation's id",
-    "id": "the message's id",
-    "time": "the time",
-    "date": "the date, if the time has none",
-}
-
-
-def _column_options(command: Command) -> Command:
-    for field in reversed(FIELDS):
-        or_none = "" if field == "text" else ", or none"
-        help_text = f"The column or JSON key of {_COLUMN_HELP[field]}{or_none}."
-        command = click.option(f"--{field}-column", metavar="NAME", help=help_text)(command)
-    return command
+if TYPE_CHECKING:
+    from agent.stream.kafka import Kafka
 
 
 def _print_rules(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         click.echo(DEFAULT_RULES.read_bytes(), nl=False)
         context.exit()
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        return UTC if name == "UTC" else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError("write a zone's name, such as Europe/Berlin or Asia/Seoul") from None
-
-
-def _encoding(name: str) -> str:
-    try:
-        return io.TextIOWrapper(io.BytesIO(), name).encoding
-    except LookupError:
-        raise ValueError("write an encoding's name, such as cp1252, cp949 or shift-jis") from None
 
 
 def _speed(text: str) -> float:
@@ -112,35 +78,7 @@ def _speed(text: str) -> float:
     help="Print the default rules, to start your own from.",
 )
 @click.option("--speed", type=_speed, metavar="X", help="Keep the recorded pace, X times as fast.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
-    metavar="NAME",
-    help=f"One of {', '.join(FORMATS)}. Recognised by itself if not given.",
-)
-@click.option(
-    "--agent",
-    "agents",
-    multiple=True,
-    metavar="NAME",
-    help="This speaker, or role, is an agent. Repeat it for each.",
-)
-@click.option(
-    "--bot",
-    "bots",
-    multiple=True,
-    metavar="NAME",
-    help="This speaker, or role, is a bot. Repeat it for each.",
-)
-@_column_options
-@click.option("--fill-down", is_flag=True, help="An empty conversation or date cell means the one above.")
-@click.option("--dates", type=click.Choice([*ORDERS, "ignore"]), help="The order in dates such as 01/02/24.")
-@click.option("--timezone", type=_zone, default="UTC", metavar="ZONE", help="Of times that state none.")
-@click.option(
-    "--encoding", type=_encoding, metavar="NAME", help="Of files that are not Unicode, such as cp1252."
-)
-@click.option("--merge", is_flag=True, help="Join conversations of the same id from different files.")
+@reading_options
 @model_option
 @device_option
 @setting(
@@ -154,7 +92,12 @@ def _speed(text: str) -> float:
 @click.option("--to-kafka", is_flag=True, help="Send the messages to the workers instead of analysing them.")
 @connection_options(state=False)
 def replay(
-    files: tuple[Path, ...], sample: bool, to_kafka: bool, connections: Connections, **given: Any
+    files: tuple[Path, ...],
+    sample: bool,
+    to_kafka: bool,
+    reading: Options,
+    connections: Connections,
+    **given: Any,
 ) -> None:
     """Analyse recorded chats, with no server.
 
@@ -170,11 +113,11 @@ def replay(
     try:
         with closing(Recording()) as recording:
             with showing_progress(log, "Reading", None) as advance:
-                tally = record(paths, _reading_options(given), recording, advance)
+                tally = record(paths, reading, recording, advance)
             if kafka:
-                last_words = _send(connections, recording, outputs, log)
+                last_words = _send(kafka, recording, outputs, log)
             else:
-                last_words = _analyse(recording, outputs, given, log)
+                last_words = _analyse(recording, tally, outputs, given, log)
             print_input(log, recording, tally)
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects
@@ -190,10 +133,12 @@ def replay(
         log.print(safe_line(line), soft_wrap=True)
 
 
-def _analyse(recording: Recording, outputs: Outputs, given: dict[str, Any], log: Console) -> list[str]:
+def _analyse(
+    recording: Recording, tally: Tally, outputs: Outputs, given: dict[str, Any], log: Console
+) -> list[str]:
     cache = None if given["no_cache"] else given["cache_dir"] / "replay"
     with Replay(recording, given["model"], given["device"], given["rules"], cache) as analysis:
-        run(analysis, recording, outputs, log)
+        run(analysis, recording, tally, outputs, log)
     last_words = [f"Wrote {path}." for path in (outputs.csv, outputs.report) if path and path != STDOUT]
     if analysis.cached:
         last_words.append("The models did not run: their results for this recording were cached.")
@@ -202,10 +147,9 @@ def _analyse(recording: Recording, outputs: Outputs, given: dict[str, Any], log:
     return last_words
 
 
-def _send(connections: Connections, recording: Recording, outputs: Outputs, log: Console) -> list[str]:
+def _send(kafka: "Kafka", recording: Recording, outputs: Outputs, log: Console) -> list[str]:
     from agent.stream.feed import feed
 
-    kafka = connections.require_kafka()
     with showing_progress(log, "Sending", recording.messages) as advance:
 
         def messages() -> Iterator[Message]:
@@ -241,22 +185,3 @@ def _outputs(given: dict[str, Any], inputs: list[Path], to_kafka: bool) -> Outpu
             raise UserError(f"cannot write {path}: its folder is missing or read-only")
     show = given["show"] or ("none" if as_json or csv or report else "alerts" if has_rules else "all")
     return Outputs(as_json, csv, report, show, given["speed"])
-
-
-def _reading_options(given: dict[str, Any]) -> Options:
-    return Options(
-        format=given["format_name"],
-        encoding=given["encoding"],
-        dates=given["dates"],
-        timezone=given["timezone"],
-        columns={field: name for field in FIELDS if (name := given[f"{field}_column"])},
-        fill_down=given["fill_down"],
-        agents=_names(given["agents"]),
-        bots=_names(given["bots"]),
-        merge=given["merge"],
-    )
-
-
-def _names(given: tuple[str, ...]) -> frozenset[str]:
-    """`Ana,Sam` is two names, and `Lee, Sam` is one."""
-    return frozenset(name.strip().casefold() for each in given for name in re.split(r",(?! )", each))

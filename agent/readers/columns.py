@@ -27,7 +27,6 @@ _NAMES = {
         messagetime timestampms timestamputc ts time zeitstempel uhrzeit zeit hora heure 시간 일시""",
     "date": "date messagedate day datum fecha 날짜",
 }
-FIELDS = tuple(_NAMES)
 _USUAL = {field: names.split() for field, names in _NAMES.items()}
 _EQUALLY_TEXT = {"message", "content", "body", "msg", "comment"}
 _FLAGS = {"inbound": ("agent", "user"), "isagent": ("user", "agent")}  # the roles of false and true
@@ -45,7 +44,7 @@ class Columns:
         for field, name in options.columns.items():
             if plain(name) in self._plain:
                 self.index[field] = self._plain.index(plain(name))
-        for field in FIELDS:
+        for field in _NAMES:
             if field not in options.columns and (free := self._candidates(field)):
                 self.index[field] = free[0]
         if options.columns.get("time", "").lower() == "none" and "date" not in options.columns:
@@ -76,7 +75,7 @@ class Columns:
 
     def describe(self) -> str:
         return ", ".join(
-            f"{field} = {self.names[self.index[field]]}" for field in FIELDS if field in self.index
+            f"{field} = {self.names[self.index[field]]}" for field in _NAMES if field in self.index
         )
 
     def cells(self, row: Sequence[object]) -> dict[str, object]:

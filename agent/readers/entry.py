@@ -43,14 +43,14 @@ class Entry(NamedTuple):
 class Skip(StrEnum):
     """Why something is not a message, as the summary words it."""
 
-    BLANK = "with no text"
+    BLANK = "blank text"
     SYSTEM = "system lines"
     MEDIA = "media placeholders"
-    DELETED = "deleted"
+    DELETED = "deleted messages"
     HEADING = "title or header lines"
     EMPTY_ROW = "empty rows"
-    NO_SPEAKER = "with no speaker"
-    REPEAT = "repeats of a message id"
+    NO_SPEAKER = "no speaker"
+    REPEAT = "repeated message ids"
 
 
 class Note(NamedTuple):

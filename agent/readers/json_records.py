@@ -22,7 +22,9 @@ def recognise_lines(source: Source, options: Options) -> bool:
     if not source.head.lstrip().startswith("{"):
         return False
     first, _, rest = source.head.lstrip().partition("\n")
-    return rest.lstrip().startswith("{") or (source.suffix in (".jsonl", ".ndjson") and first.strip() != "{")
+    if first.rstrip().endswith(("{", "[")):  # an indented document
+        return False
+    return rest.lstrip().startswith("{") or source.suffix in (".jsonl", ".ndjson")
 
 
 def recognise_document(source: Source, options: Options) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from dateutil import parser
 
@@ -26,10 +26,6 @@ _HALVES = {
 _FILLERS = {"", "at", "klo", "kl", "um", "uhr", "à", "às", "alas", "г", "гв", "h", "ч", "น"}
 
 _DATE = re.compile(r"(?<![\d:])(\d{1,4}) ?([./\-년年]) ?(\d{1,2}) ?[./\-월月] ?(\d{1,4})(?![\d:]) ?[.일日]?")
-_CLOCK = re.compile(
-    r"(\D*?)(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d{1,9}))?)?(\D*?)"
-    r"(Z|UTC|GMT|(?:UTC|GMT)? ?[+-]\d\d(?::?\d\d)?)?"
-)
 _WEEKDAY = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?|\w요일)", re.IGNORECASE
 )
@@ -48,6 +44,10 @@ _ZONE_HOURS = {
     "KST": 9,
     "JST": 9,
 }
+_CLOCK = re.compile(
+    r"(\D*?)(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d{1,9}))?)?(\D*?)"
+    rf"({'|'.join(_ZONE_HOURS)}|Z|UTC|GMT|(?:UTC|GMT)? ?[+-]\d\d(?::?\d\d)?)?"
+)
 
 
 def is_time_of_day(value: object) -> bool:
@@ -96,7 +96,7 @@ def _from_number(text: str) -> datetime:
 
 def _from_digits(day: re.Match[str], rest: str) -> datetime | dict[str, datetime]:
     """Raises KeyError for a word that it does not know."""
-    clock = _clock(rest.strip(" ,،_T"))
+    clock = _clock(rest.strip(" ,،_").removeprefix("T"))
     first, second, third = int(day[1]), int(day[3]), int(day[4])
     if len(day[1]) == 4:
         return datetime.combine(date(first, second, third), clock)
@@ -127,15 +127,13 @@ def _clock(text: str) -> time:
         raise KeyError(text)
     before, hours, minutes, seconds, fraction, after, zone = found.groups()
     hour, offset = int(hours), None
-    if zone:
+    if zone in _ZONE_HOURS:
+        offset = _zone(zone, None)
+    elif zone:
         offset = time.fromisoformat("00:00" + (zone.lstrip("UTCGMZ ") or "Z")).tzinfo
-    for word in (re.sub(r"[\s.,،_-]", "", part) for part in (before, after)):
-        if word.upper() in _ZONE_HOURS:
-            offset = _zone(word.upper(), None)
-        elif word.lower() not in _FILLERS:
-            half = _HALVES[word.lower()]
-            if hour <= 12:
-                hour = hour % 12 + 12 * (half == "pm" or (half == "noon" and hour != 11))
+    for word in (re.sub(r"[\s.,،_-]", "", part).lower() for part in (before, after)):
+        if word not in _FILLERS and (half := _HALVES[word]) and hour <= 12:
+            hour = hour % 12 + 12 * (half == "pm" or (half == "noon" and hour != 11))
     return time(hour, int(minutes), int(seconds or 0), int((fraction or "").ljust(6, "0")[:6]), offset)
 
 
@@ -150,7 +148,7 @@ def _from_words(text: str) -> datetime:
     return one
 
 
-def _zone(name: str | None, offset: int | None) -> timezone | None:
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
     if offset is not None:
         return timezone(timedelta(seconds=offset))
     if name and name not in _ZONE_HOURS:

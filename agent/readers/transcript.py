@@ -19,18 +19,11 @@ _SAID = re.compile(
 _IRC = re.compile(rf"{_BEFORE}<[ @+]?(?P<name>[^\s<>]{{1,40}})>(?:\s|$)(?P<text>.*)(?P<after>)")
 _NOTICE = re.compile(rf"{_BEFORE}(?:===|\*\*\*|-!-) .*|[\[(]{_TIME}[\])]\s+\* .*")
 _BREAK = re.compile(r"\s*(?:-{3,}|={3,}|\*{3,}|_{3,})\s*")
-_DETAILS = {
-    "date",
-    "time",
-    "subject",
-    "title",
-    "topic",
-    "participants",
-    "ticket",
-    "transcript",
-    "duration",
-    "exported",
-}
+_DETAIL = re.compile(  # of a heading above the first message
+    r"(chat ?)?(date|time|subject|title|topic|participants|ticket|transcript|duration|started|exported)"
+    r"( ?(id|number|on|at))?",
+    re.IGNORECASE,
+)
 _MAX_LABELS = 10_000
 
 
@@ -55,7 +48,7 @@ def read(source: Source, options: Options) -> Items:
         said = _match(line)
         if not said or not (said["before"] or said["after"] or _is_name(said["name"], uses[said["name"]])):
             return None
-        if not has_begun and plain(said["name"].split()[0]) in _DETAILS:
+        if not has_begun and _DETAIL.fullmatch(said["name"]):
             return Skip.HEADING
         speaker = " ".join(said["name"].split())
         if isinstance(role := implied_role(speaker), Skip):
@@ -76,9 +69,7 @@ def _is_name(label: str, uses: int) -> bool:
     words = label.split()
     if plain(label) in ("note", "ps", "error", "edit", "example") or re.match(r"\d+[.)] ", label):
         return False
-    is_capitalised = not words[0][0].islower() and not words[-1][0].islower()
-    return (
-        len(words) == 1
-        or (len(words) <= 5 and is_capitalised and (len(words) <= 3 or label.istitle()))
-        or (len(words) <= 3 and uses > 1)
-    )
+    small = [word for word in words if word[0].islower()]
+    if len(words) == 1 or (len(words) <= 3 and uses > 1):
+        return True
+    return len(words) <= 5 and len(small) <= 1 and not {words[0], words[-1]} & set(small)

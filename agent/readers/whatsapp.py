@@ -27,14 +27,16 @@ _GROUP_NEWS = re.compile(
     r'^[^"]*"[^"]*$|“[^”]*$|„[^“]*$|«[^»]*$| changed the (subject|group)| created group '
 )
 
+_EDIT_WORDS = "edit|bearbeitet|modifi|bewerkt|изменен|düzenlen|수정|編集|编辑"
 _EDITED = re.compile(
-    rf"\s[{_MARKS}]?<[^<>]{{0,40}}(?:edit|bearbeitet|modifi|bewerkt|изменен|düzenlen|수정|編集|编辑)"
+    rf"\s[{_MARKS}]?<[^<>]{{0,40}}(?:{_EDIT_WORDS})"
     r"[^<>]{0,20}>$"
 )
 _MEDIA = re.compile(
     r"""<(?=[^<>]*[^!-~])[^<>=]{3,200}>  # <Media omitted> and <attached: 1.jpg>, in any language
     | (?:IMG|VID|PTT|AUD|STK|DOC)-\d{8}-WA\d+\.\w*\ \(.{2,30}\)
-    | .{1,200}\.\w{2,5}\ \((?:file\ attached|Datei\ angehängt|archivo\ adjunto|arquivo\ anexado|fichier\ joint)\)
+    | .{1,200}\.\w{2,5}\ \((?:file\ attached|Datei\ angehängt|archivo\ adjunto
+        |arquivo\ anexado|fichier\ joint)\)
     | (?:image|video|audio|sticker|GIF|document|Contact\ card|video\ note)\ omitted
     | (?i:location|Standort|ubicación|localização):\ https://maps\.google\.com/\S+
     | live\ location\ shared | null""",

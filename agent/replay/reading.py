@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from agent.messages import InvalidMessage, Message
-from agent.readers.containers import sources_in
+from agent.readers.containers import STDIN, sources_in
 from agent.readers.dates import Dates
 from agent.readers.entry import Entry, Note, Options, ReadError, Skip, shown
 from agent.readers.formats import FORMATS, format_of
@@ -24,6 +24,7 @@ _MAX_NOTES = 12
 class Tally:
     """What the closing summary says of the input."""
 
+    files: list[str] = field(default_factory=list)  # as the user named them
     formats: Counter[str] = field(default_factory=Counter)  # files of each
     skipped: Counter[Skip] = field(default_factory=Counter)
     notes: dict[str, str] = field(default_factory=dict)  # the first of each kind
@@ -44,6 +45,7 @@ def record(
 ) -> Tally:
     recorder = _Recorder(options, recording, advance)
     for path in paths:
+        recorder.tally.files.append("stdin" if path == STDIN else _file_name(path))
         try:
             with sources_in(path, options) as sources:
                 for source in sources:
@@ -120,14 +122,14 @@ class _Recorder:
 
         files_read = self.tally.formats.total()
         origin = () if self._options.merge else (files_read, entry.key)
-        file_name = PurePath(source.name).name.encode(errors="replace").decode() if files_read else ""
+        file_name = _file_name(PurePath(source.name)) if files_read else ""
         conversation = self._recording.conversation(name, origin, file_name)
         earlier_text = self._recording.add(conversation, entry, dates.read(entry.time, entry.where))
         if earlier_text is None:
             self._advance(1)
             return None
         if earlier_text != entry.text:
-            clash = f"the message id {shown(entry.message_id)} is used twice in one conversation, with different texts"
+            clash = f"two different messages of one conversation have the id {shown(entry.message_id)}"
             if entry.id_is_guessed or (self._options.merge and files_read):
                 raise ReadError(
                     entry.where,
@@ -135,3 +137,7 @@ class _Recorder:
                 )
             self.tally.note(f"{entry.where}: {clash}. The first counts; --id-column none keeps both", "clash")
         return Skip.REPEAT
+
+
+def _file_name(path: PurePath) -> str:
+    return path.name.encode(errors="replace").decode()

@@ -13,8 +13,9 @@ from rich.console import Console
 from agent.engine import Outcome
 from agent.replay.analysing import Replay
 from agent.replay.csv_output import CsvOutput
+from agent.replay.reading import Tally
 from agent.replay.recording import Order, Recording
-from agent.replay.summary import Findings
+from agent.replay.summary import Findings, describe_input
 from agent.replay.terminal import make_console, showing_progress
 from agent.replay.view import View
 
@@ -43,7 +44,7 @@ class Outputs:
         return "file" if self.takes_stdout or self.show == "none" else "conversation"
 
 
-def run(replay: Replay, recording: Recording, outputs: Outputs, log: Console) -> None:
+def run(replay: Replay, recording: Recording, tally: Tally, outputs: Outputs, log: Console) -> None:
     page = log if outputs.takes_stdout else make_console(stderr=False)
     with ExitStack() as stack:
         findings = stack.enter_context(closing(Findings()))
@@ -58,7 +59,7 @@ def run(replay: Replay, recording: Recording, outputs: Outputs, log: Console) ->
         if outputs.report:
             from agent.ui.report import Report
 
-            report = Report()
+            report = stack.enter_context(Report(tally.files, replay.rules))
 
         batches: Iterable[Sequence[Outcome]] = replay.run(outputs.order)
         # Only the console that draws the bar can print around it, and data on a terminal would tear it.
@@ -74,7 +75,7 @@ def run(replay: Replay, recording: Recording, outputs: Outputs, log: Console) ->
                         report.add(outcome)
                 advance(len(batch))
         if report and outputs.report:
-            report.write(outputs.report)
+            report.write(outputs.report, describe_input(recording, tally))
         if not outputs.takes_stdout:
             findings.print_mix(page)
         findings.print_rules(page, replay.rules.rules, recording.conversations)

@@ -85,16 +85,20 @@ class Findings:
         self._fired.close()
 
 
-def print_input(console: Console, recording: Recording, tally: Tally) -> None:
-    files = f"{counted(tally.formats.total(), 'file')} ({', '.join(tally.formats)})"
-    read = (
-        f"Read {counted(recording.messages, 'message')} in {counted(recording.conversations, 'conversation')}"
+def describe_input(recording: Recording, tally: Tally) -> list[str]:
+    messages, conversations = (
+        counted(recording.messages, "message"),
+        counted(recording.conversations, "conversation"),
     )
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in tally.skipped.most_common())
-    console.print()
-    console.print(f"{read} from {files}.", soft_wrap=True)
-    console.print(f"Skipped {tally.skipped.total():,}{': ' if reasons else ''}{reasons}.", soft_wrap=True)
-    more = [f"and {counted(tally.more_notes, 'more note')}"] if tally.more_notes else []
+    files = f"{counted(tally.formats.total(), 'file')} ({', '.join(tally.formats)})"
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.skipped.most_common())
+    skipped = f"Skipped {tally.skipped.total():,}" + (f" ({reasons})." if reasons else ".")
+    return [f"Read {messages} in {conversations} from {files}.", skipped]
+
+
+def print_input(console: Console, recording: Recording, tally: Tally) -> None:
+    console.print("", *describe_input(recording, tally), sep="\n", soft_wrap=True)
+    more = [f"And {counted(tally.more_notes, 'more note')}"] if tally.more_notes else []
     for note in (*tally.notes.values(), *more):
         console.print(safe_line(note) + ".", style="dim", soft_wrap=True)
 

@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,23 @@ from agent.rules.state import MAX_RULES
 
 DEFAULT_RULES = Path(__file__).with_name("default.toml")
 
+
+class _Yaml(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """With its dash left out, a rule would silently replace the one above it."""
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise ValueError(f"line {key.start_mark.line + 1}: `{key.value}` is given twice in one rule")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_read_yaml = partial(yaml.load, Loader=_Yaml)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     ".toml": tomllib.loads,
-    ".yaml": yaml.safe_load,
-    ".yml": yaml.safe_load,
+    ".yaml": _read_yaml,
+    ".yml": _read_yaml,
 }
 _LISTS = ("roles", "emotions", "causes", "recovery_from")
 _CONDITIONS = ("emotions", "causes", "min_valence", "max_valence", "valence_drop")

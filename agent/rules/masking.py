@@ -4,7 +4,7 @@ import re
 
 # Every repeat is bounded or anchored, so the time stays linear on a hostile text.
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-][\w.%+'-]{0,200}[@＠][\w-]{1,63}(?:\.[\w-]{1,63})+")
-_GAP = r"[\s.\-‐-―−/()]"
+_GAP = r"[\s.\-‐-―−－/()]"
 _DAY = r"(?:[0-2]?\d|3[01])"
 _YEAR = r"(?:19|20)\d\d"
 _NUMBER = re.compile(
