@@ -49,6 +49,7 @@ _SECRET = {"type": str.strip, "metavar": "SECRET"}  # one that was read from a f
 @device_option
 @rules_option
 @setting("slack-signing-secret", **_SECRET, help="Turns on /hooks/slack.")
+@setting("slack-bot-token", **_SECRET, help="xoxb-... with users:read, to show names beside ids.")
 @setting("slack-agents", **_LIST, help="The member ids of your team.")
 @setting("slack-ticket-channels", **_LIST, help="Ids of channels where each new post opens a conversation.")
 @setting("telegram-secret", **_SECRET, help="Turns on /hooks/telegram.")
@@ -91,10 +92,14 @@ def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
 
 def _accounts(options: dict[str, Any]) -> dict[str, "Account"]:
     from agent.platforms.platform import Account
+    from agent.platforms.slack_names import SlackNames
 
     accounts = {
         "slack": Account(
-            options["slack_signing_secret"], options["slack_agents"], options["slack_ticket_channels"]
+            options["slack_signing_secret"],
+            options["slack_agents"],
+            options["slack_ticket_channels"],
+            SlackNames(options["slack_bot_token"]) if options["slack_bot_token"] else None,
         ),
         "telegram": Account(options["telegram_secret"], options["telegram_agents"]),
         "chatwoot": Account(options["chatwoot_secret"]),

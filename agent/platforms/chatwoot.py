@@ -43,7 +43,7 @@ class _MessageEvent(_Envelope):
     message_type: str
     content: str | None = None
     content_attributes: _Attributes | None = None
-    created_at: datetime | None = None
+    created_at: str | int | None = None
     private: bool | None = None
     sender: _Sender | None = None
 
@@ -61,14 +61,13 @@ def is_genuine(call: Call, secret: str) -> bool:
 def read(body: bytes, account: Account) -> News:
     if msgspec.json.decode(body, type=_Envelope).event not in {"message_created", "message_updated"}:
         return News()
-    event = msgspec.json.decode(body, type=_MessageEvent, strict=False)
+    event = msgspec.json.decode(body, type=_MessageEvent)
     conversation = f"chatwoot:{event.account.id}:{event.conversation.id}"
     if event.content_attributes and event.content_attributes.deleted:
         return News(deletions=[Deletion(conversation, str(event.id))])
     role = _role(event)
     if event.event != "message_created" or event.private or not role or not event.content:
         return News()
-    time = event.created_at
     message = Message(
         conversation_id=conversation,
         message_id=str(event.id),
@@ -76,9 +75,15 @@ def read(body: bytes, account: Account) -> News:
         # Chatwoot allows longer texts than we do, and would not send a refused one again.
         text=plain_text(event.content[:MAX_TEXT_CHARACTERS])[:MAX_TEXT_CHARACTERS],
         role=role,
-        timestamp=time.replace(tzinfo=time.tzinfo or UTC) if time else None,
+        timestamp=_time(event.created_at) if event.created_at else None,
     )
     return News([message])
+
+
+def _time(written: str | int) -> datetime:
+    """Versions differ: RFC 3339, Unix seconds, or Ruby's `2020-03-03 13:05:57 UTC`."""
+    time = msgspec.convert(str(written).replace(" UTC", "Z"), datetime, strict=False)
+    return time.replace(tzinfo=time.tzinfo or UTC)
 
 
 def _role(event: _MessageEvent) -> Role | None:

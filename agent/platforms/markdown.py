@@ -14,7 +14,9 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").disa
 
 def plain_text(markdown: str) -> str:
     """Code blocks keep their fences, to be known as code."""
-    return "".join(_pieces(_parser.parse(markdown))).strip()
+    return (
+        "".join(_pieces(_parser.parse(markdown))).strip() or markdown
+    )  # the parser drops what nests too deep
 
 
 def _pieces(tokens: Iterable[Token]) -> Iterator[str]:

@@ -22,6 +22,7 @@ class Account(NamedTuple):
     secret: str
     agents: frozenset[str] = frozenset()  # the team, where the platform does not say who that is
     ticket_channels: frozenset[str] = frozenset()  # where each new post opens a conversation
+    name_of: Callable[[str], str | None] | None = None  # where the platform sends ids only
 
 
 class Deletion(NamedTuple):

@@ -6,7 +6,16 @@ from typing import Annotated
 import msgspec
 
 from agent.messages import Message, Role
-from agent.platforms.platform import Account, Call, Deletion, News, hex_signature, is_recent, same_secret
+from agent.platforms.platform import (
+    Account,
+    Call,
+    Deletion,
+    News,
+    hex_signature,
+    is_recent,
+    same_secret,
+    speaker_name,
+)
 from agent.platforms.slack_markup import plain_text
 from agent.sinks.slack import ALERT_MARK
 
@@ -64,11 +73,12 @@ def read(body: bytes, account: Account) -> News:
     is_ours = event.bot_id and (event.app_id == envelope.api_app_id or text.startswith(ALERT_MARK))
     if event.subtype not in _SPOKEN or not speaker or is_ours:
         return News()
+    name = account.name_of(event.user) if account.name_of and event.user else None
     thread = event.thread_ts or (event.ts if event.channel in account.ticket_channels else None)
     message = Message(
         conversation_id=_conversation(event.channel, thread),
         message_id=event.ts,
-        speaker=speaker,
+        speaker=speaker_name(name, speaker) if name else speaker,
         text=plain_text(text),
         role=_role(event, account),
         timestamp=datetime.fromtimestamp(float(event.ts), UTC),

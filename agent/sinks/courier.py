@@ -20,7 +20,7 @@ from agent.web.board.database import Board
 from agent.web.board.deliveries import Delivery
 
 _SECONDS_TO_ANSWER = 15
-_LONGEST_RETRY_WAIT, _LONGEST_SINK_PAUSE, _LONGEST_RETRY_AFTER = 600, 60, 24 * 3600
+_LONGEST_RETRY_WAIT, _LONGEST_SINK_PAUSE, _LONGEST_RETRY_AFTER = 300, 60, 24 * 3600
 _ABOUT_THE_BODY = {400, 413, 422}  # the endpoint works, and will hardly change its mind
 _ATTEMPTS_IF_REFUSED = 8
 

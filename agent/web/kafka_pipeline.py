@@ -11,7 +11,7 @@ from agent.messages import Message
 from agent.outage import until_available
 from agent.state.redis import RedisStore
 from agent.stream.consumer import reading
-from agent.stream.kafka import STREAMS, Kafka
+from agent.stream.kafka import FAILURES, STREAMS, Kafka
 from agent.stream.producer import Producer
 from agent.stream.topics import ensure_topics
 from agent.web import kafka_records
@@ -61,8 +61,7 @@ class KafkaPipeline(Pipeline):
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._follow_erasures())
-            while True:
-                await until_available(self._follow_topics, self._note_trouble)
+            await until_available(self._follow_topics, self._note_trouble)
 
     async def close(self) -> None:
         await self._producer.close()
@@ -74,29 +73,38 @@ class KafkaPipeline(Pipeline):
         return existed
 
     async def _follow_topics(self) -> None:
-        """Returns when partitions are added, to start again from the saved offsets."""
+        """One consumer lasts through outages: it reconnects by itself, and cannot stop cleanly during one."""
         async with reading(self._kafka, STREAMS, from_start=True) as consumer:
-            partitions = consumer.assignment()
-            await self._resume(consumer, list(partitions))
+            partitions: set[TopicPartition] = set()
             next_check = 0.0
-            while consumer.assignment() == partitions:
+            while True:
+                if consumer.assignment() != partitions:  # at the start, and when partitions are added
+                    partitions = consumer.assignment()
+                    await until_available(lambda: self._resume(consumer), self._note_trouble)
                 if time.monotonic() > next_check:
-                    await self._measure_lag(consumer)
-                    self._trouble, next_check = None, time.monotonic() + _SECONDS_BETWEEN_CHECKS
+                    await until_available(lambda: self._measure_lag(consumer), self._note_trouble)
+                    next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+                self._trouble = None
                 await self._read_batch(consumer)
 
-    async def _resume(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
-        ends = await consumer.end_offsets(partitions)
-        offsets = await self.board.read(kafka_records.saved_offsets, partitions)
-        for partition, offset in zip(partitions, offsets, strict=True):
-            if 0 < offset <= ends[partition]:  # past the end, the topic was made anew
+    async def _resume(self, consumer: AIOKafkaConsumer) -> None:
+        ends = await self._end_offsets(consumer)
+        offsets = await self.board.read(kafka_records.saved_offsets, list(ends))
+        for (partition, end), offset in zip(ends.items(), offsets, strict=True):
+            if 0 < offset <= end:  # past the end, the topic was made anew
                 consumer.seek(partition, offset)
 
     async def _measure_lag(self, consumer: AIOKafkaConsumer) -> None:
         """Also how a missing broker is noticed: fetching would just stay silent."""
-        async with asyncio.timeout(_SECONDS_BETWEEN_CHECKS * 2):
-            ends = await consumer.end_offsets(list(consumer.assignment()))
-            BOARD_LAG.set(sum([end - await consumer.position(part) for part, end in ends.items()]))
+        ends = await self._end_offsets(consumer)
+        BOARD_LAG.set(sum([end - await consumer.position(partition) for partition, end in ends.items()]))
+
+    async def _end_offsets(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, int]:
+        try:
+            async with asyncio.timeout(_SECONDS_BETWEEN_CHECKS):
+                return dict(await consumer.end_offsets(list(consumer.assignment())))
+        except FAILURES as error:
+            raise self._kafka.unavailable(error) from None
 
     async def _read_batch(self, consumer: AIOKafkaConsumer) -> None:
         fetched = [
@@ -112,7 +120,10 @@ class KafkaPipeline(Pipeline):
             for it in records
         ]
         if fetched:
-            leftovers = await self.board.write(kafka_records.apply, fetched, self.sinks, self._kept_seconds)
+            leftovers = await until_available(
+                lambda: self.board.write(kafka_records.apply, fetched, self.sinks, self._kept_seconds),
+                self._note_trouble,
+            )
             await until_available(lambda: self._clean_up(leftovers))
 
     async def _follow_erasures(self) -> None:

@@ -108,7 +108,7 @@ async def _serve_beside(
 ) -> None:
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job) for job in jobs]
+            tasks = [group.create_task(_loudly(job)) for job in jobs]
             await server.serve([listener])
             for task in tasks:
                 task.cancel()
@@ -120,6 +120,16 @@ async def _serve_beside(
             raise error from None
         # An exception's text may quote a message.
         raise UserError(f"stopped by a fault: {type(error).__name__} at {where_raised(error)}") from None
+
+
+async def _loudly(job: Coroutine[Any, Any, None]) -> None:
+    """aiokafka can let an inner task's cancellation escape, which a task group would take in silence."""
+    try:
+        await job
+    except asyncio.CancelledError as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("cancelled from within").with_traceback(error.__traceback__) from None
 
 
 async def _keep_sweeping(service: Service, limits: Limits) -> None:

@@ -64,7 +64,8 @@ class Board:
                     await self._changed.wait()
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(lambda: self._db and self._db.close()))
+        if self._db:
+            await asyncio.wrap_future(self._thread.submit(self._db.close))
         self._thread.shutdown()
 
     async def _transact(self, begin: str, work: Callable[[Db], T]) -> T:

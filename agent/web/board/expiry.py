@@ -31,7 +31,7 @@ def expire(db: Db, limits: Limits, now: float) -> Expired:
     db.execute(
         "DELETE FROM tombstones"
         " WHERE at < max(?, ifnull((SELECT at FROM tombstones ORDER BY at DESC LIMIT 1 OFFSET ?), 0))",
-        (oldest, limits.tombstones),
+        (oldest, limits.tombstones - 1),
     )
     return Expired(db.total_changes - before, deliveries, unanalysed)
 
@@ -53,8 +53,9 @@ def _expire_events(db: Db, limits: Limits, oldest: float) -> int:
 
 def _expire_transcripts(db: Db, limits: Limits, oldest: float) -> None:
     shortened = db.execute(
-        "DELETE FROM messages WHERE received < ? OR seq <= ? RETURNING key",
-        (oldest, last_seq(db, "messages") - limits.messages),
+        "DELETE FROM messages WHERE seq IN (SELECT seq FROM messages WHERE received < ? UNION"
+        " SELECT * FROM (SELECT seq FROM messages ORDER BY received DESC LIMIT -1 OFFSET ?)) RETURNING key",
+        (oldest, limits.messages),
     ).fetchall()
     db.execute(
         "DELETE FROM trimmed WHERE received < ? OR rowid <= (SELECT max(rowid) FROM trimmed) - ?",

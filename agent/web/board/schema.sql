@@ -59,6 +59,7 @@ CREATE TABLE deliveries (
     PRIMARY KEY (sink, event)
 ) WITHOUT ROWID;
 CREATE INDEX deliveries_by_event ON deliveries (event);
+CREATE INDEX deliveries_by_attempts ON deliveries (sink, attempts, event);
 CREATE INDEX deliveries_in_order ON deliveries (sink, key, event);
 
 -- Messages that wait for the engine, when it runs in this process.

@@ -62,7 +62,7 @@ def set_handled(db: Db, conversation_id: str, handled: bool) -> bool:
 def _trim(db: Db, key: str) -> None:
     """Messages that wait for their results stay, or a backlog would lose its texts."""
     trimmed = db.execute(
-        "DELETE FROM messages WHERE key = :key AND (turn OR failed) AND seq <="
+        "DELETE FROM messages WHERE key = :key AND (turn OR failed OR deleted) AND seq <="
         " (SELECT seq FROM messages WHERE key = :key ORDER BY seq DESC LIMIT 1 OFFSET :kept)"
         " RETURNING key, id, received",
         {"key": key, "kept": reading.TRANSCRIPT_MESSAGES},

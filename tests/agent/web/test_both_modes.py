@@ -1,0 +1,209 @@
+"""`serve` behaves the same alone and in front of the workers."""
+
+import itertools
+import json
+
+import httpx
+import jsonschema
+import pytest
+import redis
+from standardwebhooks import Webhook
+
+from agent.engine import Engine
+from agent.messages import parse_message
+from agent.rules import load_rules
+from tests.support import payloads
+from tests.support.endpoints import Endpoint
+from tests.support.processes import run_moodwire
+from tests.support.serving import Serve, message
+
+EMOTION, CAUSE, ALERT = (f"moodwire.{name}.v1" for name in ("emotion", "cause", "alert"))
+
+
+def stored(serve, mode):
+    """Every byte that `serve`, and its workers, keep outside Kafka."""
+    kept = [path.read_bytes() for path in serve.data_dir.iterdir()]
+    if "redis" in mode:
+        with redis.Redis.from_url(mode["redis"]) as client:
+            for key in client.scan_iter(f"{mode['prefix']}:*"):
+                value = client.hgetall(key) if client.type(key) == b"hash" else client.xrange(key)
+                kept.append(repr((key, value)).encode())
+    return b"".join(kept).decode("latin-1")
+
+
+def hook(serve, platform, body, **proof):
+    headers = payloads.proof(platform, body, **proof)
+    return httpx.post(
+        f"{serve.url}/hooks/{platform}", content=body, headers=headers, trust_env=False, timeout=60
+    )
+
+
+def delivered(endpoint, chat):
+    return [it for it in endpoint.received if json.loads(it.body)["subject"] == chat]
+
+
+def test_messages_give_the_events_that_the_engine_gives(serve, chat, tiny_analyser, rules):
+    messages = [
+        message(chat, "m1", "Where is my order?"),
+        message(chat, "m2", "Let me look.", speaker="sam", role="agent"),
+        message(chat, "m3", "It is\nlate 😡"),
+    ]
+    engine = Engine(tiny_analyser, load_rules(rules, tiny_analyser.emotions, tiny_analyser.causes))
+    outcomes = engine.process([parse_message(json.dumps(it).encode()) for it in messages], {}).outcomes
+    expected = {event.id: json.loads(event.json) for outcome in outcomes for event in outcome.events}
+
+    with serve.stream("/v1/events", params={"conversation": chat}) as frames:
+        assert serve.http.post("/v1/messages", json=messages[0]).status_code == 202
+        serve.send(*messages)
+        events = {frame.data["id"]: frame.data for frame in itertools.islice(frames, len(expected))}
+    assert events.keys() == expected.keys()
+    for event_id, event in events.items():
+        scores = expected[event_id]["data"].get("scores", {})
+        assert event["data"].get("scores", {}) == pytest.approx(scores, abs=0.02)
+
+    transcript = serve.analysed(chat, 3)
+    assert [(line["turn"], line["text"]) for line in transcript["messages"]] == [
+        (turn, it["text"]) for turn, it in enumerate(messages, 1)
+    ]
+    assert [alert["turn"] for alert in transcript["alerts"]] == [1, 3]
+
+
+def test_a_reader_that_reconnects_misses_nothing(serve, chat):
+    request = {"params": {"conversation": chat, "type": EMOTION}}
+    with serve.stream("/v1/events", **request) as frames:
+        serve.send(message(chat, "m1"))
+        first = next(frames)
+    serve.send(message(chat, "m2"), message(chat, "m3"))
+    serve.analysed(chat, 3)
+    with serve.stream("/v1/events", headers={"Last-Event-ID": first.id}, **request) as frames:
+        assert [(it.event, it.data["data"]["turn"]) for it in itertools.islice(frames, 2)] == [
+            (EMOTION, 2),
+            (EMOTION, 3),
+        ]
+
+
+def test_an_alert_reaches_the_webhook_signed_with_the_secret_that_serve_made(serve, chat):
+    serve.send(message(chat, "m1", "Write to ana@example.com"))
+    (received,) = serve.wait_for(lambda: delivered(serve.webhook, chat), "the webhook")
+    secret = (serve.data_dir / "webhook-secret").read_text().strip()
+    event = Webhook(secret).verify(received.body, received.headers)
+    assert (event["type"], event["id"]) == (ALERT, received.headers["webhook-id"])
+    assert b"ana@example.com" not in received.body
+
+
+@pytest.mark.parametrize("way", ["DELETE", "forget"])
+def test_a_forgotten_conversation_is_nowhere_and_can_start_again(serve, mode, chat, way, tmp_path):
+    serve.send(message(chat, "m1"), message(chat, "m2", f"secret-of-{chat}", speaker=f"name-in-{chat}"))
+    serve.analysed(chat, 2)
+    assert f"secret-of-{chat}" in stored(serve, mode)
+    with serve.stream("/v1/feed") as frames:
+        assert chat in [it["conversation_id"] for it in next(frames).data["conversations"]]
+        if way == "DELETE":
+            assert serve.http.delete(f"/v1/conversations/{chat}").status_code == 204
+            assert serve.conversation(chat) is None
+        else:  # with workers, it is run as on another machine
+            where = {**mode, "data_dir": tmp_path if "redis" in mode else serve.data_dir}
+            assert "Erased" in run_moodwire("forget", chat, **where).stdout
+        next(frame for frame in frames if chat in frame.data["removed"])
+    serve.wait_for(lambda: chat not in stored(serve, mode), "every trace to go")
+
+    serve.send(message(chat, "m1", "A new start"))
+    assert [(line["turn"], line["text"]) for line in serve.analysed(chat, 1)["messages"]] == [
+        (1, "A new start")
+    ]
+
+
+def test_forgetting_right_after_sending_leaves_nothing_either(serve, mode, chat):
+    serve.send(*(message(chat, number, f"secret-of-{chat}") for number in range(40)))
+    serve.http.delete(f"/v1/conversations/{chat}")
+    serve.send(*(message(f"later-{number}", chat[-8:]) for number in range(8)))  # on every partition
+    for number in range(8):
+        serve.analysed(f"later-{number}", 1)
+    serve.wait_for(lambda: chat not in stored(serve, mode), "every trace to go")
+    assert serve.conversation(chat) is None
+
+
+@pytest.mark.parametrize(
+    ("platform", "conversation", "post", "deletion"),
+    [
+        ("slack", "slack:C01", payloads.slack(text="*zebra* :rage:"), payloads.slack_deletion(payloads.TS)),
+        (
+            "telegram",
+            "telegram:-1001234567890:bc1",
+            payloads.telegram("business_message", business_connection_id="bc1", text="zebra 😡"),
+            payloads.telegram("deleted_business_messages", business_connection_id="bc1", message_ids=[41]),
+        ),
+        (
+            "chatwoot",
+            "chatwoot:1:12",
+            payloads.chatwoot(content="**zebra** :rage:"),
+            payloads.chatwoot(event="message_updated", content_attributes={"deleted": True}),
+        ),
+    ],
+    ids=["slack", "telegram", "chatwoot"],
+)
+def test_a_platforms_message_counts_once_and_loses_its_text_when_deleted(
+    serve, mode, platform, conversation, post, deletion
+):
+    assert hook(serve, platform, post, secret="wrong").status_code == 401
+    assert hook(serve, platform, b"{not json").status_code == 422
+    assert serve.conversation(conversation) is None
+    assert [hook(serve, platform, post).status_code for _ in range(2)] == [200, 200]
+    assert [line["text"] for line in serve.analysed(conversation, 1)["messages"]] == ["zebra 😡"]
+
+    assert [hook(serve, platform, body).status_code for body in (deletion, post)] == [200, 200]
+    (line,) = serve.conversation(conversation)["messages"]
+    assert (line["text"], line["deleted"]) == ("", True)
+    assert "zebra" not in stored(serve, mode)
+
+
+def test_slacks_url_check_is_answered_only_when_signed(serve):
+    body = json.dumps({"type": "url_verification", "challenge": "abc"}).encode()
+    assert hook(serve, "slack", body).json() == {"challenge": "abc"}
+    assert hook(serve, "slack", body, age=600).status_code == 401
+
+
+def test_the_answers_fit_the_openapi_document(serve, chat):
+    serve.send(message(chat, "m1"))
+    serve.analysed(chat, 1)
+    document = serve.http.get("/openapi.json").json()
+    for path in ("/v1/conversations", "/v1/conversations/{id}", "/v1/alerts"):
+        schema = document["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+        assert "$ref" in schema
+        jsonschema.validate(serve.http.get(path.format(id=chat)).json(), {**document, **schema})
+
+
+def test_probes_answer_and_metrics_and_logs_hold_no_text_or_secret(serve, chat):
+    serve.send(message(chat, "m1", "giraffe"))
+    serve.wait_for(lambda: delivered(serve.webhook, chat), "the webhook")
+    assert [serve.http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+    metrics = serve.http.get("/metrics").text
+    assert "moodwire_deliveries_waiting{" in metrics
+    assert not any(
+        word in metrics + serve.log for word in ("giraffe", serve.token, payloads.SECRET, "secret-path")
+    )
+    assert {path.stat().st_mode & 0o077 for path in serve.data_dir.glob("*.sqlite3*")} == {0}
+
+
+def test_a_kill_loses_no_accepted_message_and_no_undelivered_alert(mode, chat, tmp_path):
+    with (
+        Endpoint(lambda _: 503) as webhook,
+        Serve(tmp_path, webhook_url=webhook.url, token=None, **mode) as serve,
+    ):
+        serve.send(message(chat, 1))
+        serve.wait_for(lambda: delivered(webhook, chat), "a failed delivery")
+        serve.send(*(message(chat, number, f"text {number}") for number in range(2, 151)))
+        serve.kill()
+        webhook.answer = lambda _: 200
+        webhook.received.clear()
+
+        serve.start()  # and the token that it made still works
+        lines = serve.analysed(chat, 150)["messages"]
+        assert [(line["turn"], line["message_id"]) for line in lines] == [(n, str(n)) for n in range(1, 151)]
+        serve.wait_for(lambda: len(delivered(webhook, chat)) >= 150, "every alert")
+        assert [json.loads(it.body)["data"]["turn"] for it in delivered(webhook, chat)] == list(range(1, 151))
+        assert (serve.data_dir / "token").stat().st_mode & 0o077 == 0
+
+        with serve.stream("/v1/events") as frames:
+            assert serve.stop() == 0
+            assert all(frame.data["subject"] != chat for frame in frames)  # and it ends without an error

@@ -1,0 +1,66 @@
+"""What only the front of the workers has to get right."""
+
+import asyncio
+import json
+
+from agent.stream.kafka import Kafka, Outgoing
+from agent.stream.producer import Producer
+from tests.support.processes import Broker, RedisServer, run_moodwire
+from tests.support.serving import Serve, message
+
+
+def produce(settings, *records):
+    async def send():
+        async with Producer(Kafka(settings["kafka"], settings["prefix"], partitions=2)) as producer:
+            await producer.send(Outgoing(stream, b"key", value) for stream, value in records)
+
+    asyncio.run(send())
+
+
+def test_other_producers_messages_are_shown_and_their_junk_is_passed_over(stream_settings, tmp_path):
+    with Serve(tmp_path, **stream_settings) as serve:
+        junk = [b"\xff", None, b'{"id": "1", "type": "moodwire.alert.v1", "data": {}}']
+        sent = json.dumps(message("c", "m1", "From elsewhere")).encode()
+        produce(stream_settings, *((stream, it) for stream in ("messages", "alerts") for it in junk))
+        produce(stream_settings, ("messages", sent))
+        assert serve.wait_for(lambda: serve.conversation("c"), "the message")["preview"] == "From elsewhere"
+        produce(stream_settings, ("dead-letters", sent))
+        serve.wait_for(lambda: serve.conversation("c")["messages"][0]["status"] == "failed", "the failure")
+
+
+def test_what_was_forgotten_while_serve_was_down_stays_off_its_board_and_off_a_new_one(
+    stream_settings, tmp_path
+):
+    with Serve(tmp_path / "old", **stream_settings) as old:
+        produce(
+            stream_settings, *(("messages", json.dumps(message(it, 1)).encode()) for it in ("gone", "kept"))
+        )
+        old.wait_for(lambda: old.conversation("kept"), "the messages")
+    assert run_moodwire("forget", "gone", data_dir=tmp_path / "elsewhere", **stream_settings).returncode == 0
+    for serve in (old, Serve(tmp_path / "new", **stream_settings)):
+        with serve:
+            serve.wait_for(lambda serve=serve: serve.conversation("kept"), "the history")
+            assert serve.conversation("gone") is None
+
+
+def test_without_the_broker_nothing_is_accepted_and_it_all_resumes_with_it(tmp_path):
+    with (
+        Broker(tmp_path) as broker,
+        RedisServer(tmp_path) as redis,
+        Serve(tmp_path, kafka=broker.address, redis=redis.url, prefix="p", kafka_partitions=2) as serve,
+    ):
+        serve.send(message("c", 1))
+        broker.stop()
+        assert serve.http.post("/v1/messages", json=message("c", 2)).status_code == 503
+        assert len(serve.conversation("c")["messages"]) == 1
+        serve.wait_for(lambda: serve.http.get("/readyz").status_code == 503, "not being ready")
+
+        broker.start()
+        serve.wait_for(lambda: serve.http.get("/readyz").status_code == 200, "being ready")
+        serve.send(message("c", 2))
+        produce({"kafka": broker.address, "prefix": "p"}, ("messages", json.dumps(message("d", 1)).encode()))
+        serve.wait_for(lambda: serve.conversation("d"), "the topics to be followed again")
+
+        redis.stop()
+        assert serve.http.delete("/v1/conversations/c").status_code == 503
+        assert serve.http.get("/readyz").status_code == 503
