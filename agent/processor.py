@@ -39,10 +39,13 @@ class Processor:
             now, later = _split(pending, limit)
             entries = await self._load({item.conversation_id for item in now})  # step 2
             changes = await self._analyse(now, entries)  # step 3
+            refused = [letter for change in changes.values() for letter in change.dead_letters]
+            await self._reject(refused)  # now: once later messages are saved, these may pass for repeats
             saved = await self._save(changes)  # step 4, before publishing: a crash resends the events
             await self._publish(saved)  # step 5
-            dead_letters += [letter for change in saved.values() for letter in change.dead_letters]
-            pending = [item for item in now if item.conversation_id not in saved] + later
+            settled = {letter.record for letter in refused}
+            again = (item for item in now if item.conversation_id not in saved and item.record not in settled)
+            pending = [*again, *later]
             if any(change.is_too_large for change in changes.values()):
                 limit = max(limit // 2, 1)
         await self._reject(dead_letters)

@@ -27,11 +27,12 @@ async def _forget(conversation_id: str, data_dir: Path, connections: Connections
     from agent.state.erasure import erase_conversation
     from agent.state.sqlite import FILE_NAME, SqliteStore
     from agent.state.store import Store
+    from agent.web import forgetting
 
     stores: list[Store] = [connections.redis_store()] if connections.redis_url else []
     if (data_dir / FILE_NAME).exists():
         stores.append(SqliteStore(data_dir / FILE_NAME))
-    erased = False
+    erased = await forgetting.forget(conversation_id, data_dir, connections.redis_url, connections.prefix)
     for store in stores:
         try:
             erased |= await erase_conversation(store, conversation_id)

@@ -1,5 +1,6 @@
 """The store that workers share: one Redis hash a conversation."""
 
+import asyncio
 import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from datetime import timedelta
@@ -12,6 +13,9 @@ from redis.exceptions import RedisError, ResponseError
 from agent.errors import UserError
 from agent.outage import Unavailable
 from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
+
+_SMALL_SERVER_BYTES = 256 * 2**20
+_REWRITE_TRIES = 20
 
 # ARGV: the idle time, then for each key the expected revision and the entry's three fields.
 _SAVE = """
@@ -43,7 +47,8 @@ class RedisStore:
             self.client = Redis.from_url(
                 url, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 1)
             )
-        except ValueError:  # its text may quote a part of the password
+            self.client.connection_pool.make_connection()  # does not connect, but meets unknown options
+        except (ValueError, TypeError, RedisError):  # its text may quote a part of the password
             raise UserError(
                 "the Redis URL must look like redis://[:PASSWORD@]HOST:PORT/0, or rediss:// for TLS, "
                 "with the password percent-encoded"
@@ -84,7 +89,16 @@ class RedisStore:
             return bool(await self.client.delete(self.key(conversation_id)))
 
     async def scrub(self) -> None:
-        """Rewriting the append-only file is costly and often forbidden, so that is left to Redis."""
+        """Have a small server rewrite its append-only file. A large one is busy, and soon does so itself."""
+        with self._reporting_outages(), contextlib.suppress(ResponseError):  # an ACL may forbid this
+            for _ in range(_REWRITE_TRIES):
+                info = await self.client.info()
+                if not info.get("aof_enabled") or info["used_memory"] > _SMALL_SERVER_BYTES:
+                    return
+                if not info["aof_rewrite_in_progress"]:  # one under way began too early
+                    await self.client.bgrewriteaof()
+                    return
+                await asyncio.sleep(0.1)
 
     async def check(self) -> None:
         with self._reporting_outages():

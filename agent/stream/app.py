@@ -25,7 +25,7 @@ class WorkerApp(faust.App):
 
     def __init__(self, kafka: Kafka, backlog: Backlog, health: Health) -> None:
         super().__init__(
-            f"{kafka.prefix}.worker",
+            kafka.worker_group,
             broker=[f"kafka://{address}" for address in kafka.addresses],
             broker_session_timeout=SESSION_SECONDS,
             stream_buffer_maxsize=1_000_000,  # never reached: the backlog's own bounds stop the fetching

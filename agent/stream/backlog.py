@@ -10,6 +10,8 @@ from agent.records import Record
 
 BATCH_RECORDS = 256
 BATCH_BYTES = 1_000_000
+# A smaller batch would only queue at the engine, and make later arrivals wait for two runs instead of one.
+OVERLAP_RECORDS = BATCH_RECORDS // 2
 
 
 @dataclass(eq=False)
@@ -88,12 +90,13 @@ class Backlog:
         return {number: partition.done for number, partition in partitions.items()}
 
     def _share_out(self) -> dict[Partition, list[Record]]:
+        free = {number: partition for number, partition in self.partitions.items() if not partition.is_taken}
+        if self._batches and sum(len(partition.waiting) for partition in free.values()) < OVERLAP_RECORDS:
+            return {}
         shares: dict[Partition, list[Record]] = {}
         count = size = 0
-        for number, partition in list(self.partitions.items()):
+        for number, partition in free.items():
             while partition.waiting and count < BATCH_RECORDS and size < BATCH_BYTES:
-                if partition.is_taken:
-                    break
                 record = partition.waiting.popleft()
                 shares.setdefault(partition, []).append(record)
                 count, size = count + 1, size + len(record.value or b"")

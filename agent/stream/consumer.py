@@ -1,5 +1,6 @@
 """Reading whole topics, as `tail` and `dead-letters` do."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 
@@ -32,7 +33,9 @@ async def reading(
             raise
         raise kafka.unavailable(error) from None
     finally:
-        await consumer.stop()
+        # While the broker is away, `stop` raises a CancelledError of its own and leaves the sockets open.
+        await asyncio.wait([asyncio.create_task(consumer.stop())], timeout=5)
+        await consumer._client.close()
 
 
 async def polls(consumer: AIOKafkaConsumer, follow: bool) -> AsyncIterator[list[ConsumerRecord]]:

@@ -40,20 +40,25 @@ def feed(kafka: Kafka, messages: Iterable[Message], speed: float | None = None) 
 async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) -> int:
     batch: list[Message] = []
     sent = characters = 0
+    start: float | None = None
+
+    def clock() -> float:
+        """Starts once the first messages are out, so that connecting does not shorten the first gap."""
+        return 0 if start is None else time.monotonic() - start
 
     async def flush() -> None:
-        nonlocal batch, sent, characters
+        nonlocal batch, sent, characters, start
         sending, batch, characters = batch, [], 0
         await producer.send_messages(sending)
         sent += len(sending)
+        start = start or time.monotonic()
 
     async with Producer(kafka, timeout=30) as producer:
-        start = time.monotonic()
         try:
             for message in messages:
-                if pace and (due := start + pace.due(message)) > time.monotonic():
+                if pace and (due := pace.due(message)) > clock():
                     await flush()
-                    await asyncio.sleep(due - time.monotonic())
+                    await asyncio.sleep(due - clock())
                 batch.append(message)
                 characters += len(message.text)
                 if len(batch) >= _MOST_MESSAGES or characters >= _MOST_CHARACTERS:

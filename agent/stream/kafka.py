@@ -44,6 +44,10 @@ class Kafka:
         return f"{self.prefix}.{stream}"
 
     @property
+    def worker_group(self) -> str:
+        return f"{self.prefix}.worker"
+
+    @property
     def addresses(self) -> list[str]:
         return [address.strip() for address in self.servers.split(",") if address.strip()]
 

@@ -52,6 +52,7 @@ class Consumer(driver.Consumer):
 
     app: "WorkerApp"
     epoch = 0  # counts the interruptions
+    is_leaving = False
     _epoch_of_position = -1
 
     def _new_consumer_thread(self) -> _Thread:
@@ -63,11 +64,16 @@ class Consumer(driver.Consumer):
 
     def resume_flow(self) -> None:
         self.epoch += 1  # Faust has just emptied its queues
-        super().resume_flow()
+        if not self.is_leaving:
+            super().resume_flow()
 
     @property
     def is_reading(self) -> bool:
         return self.flow_active and self._epoch_of_position == self.epoch
+
+    @property
+    def is_connected(self) -> bool:
+        return getattr(self._thread._consumer, "_coordinator", None) is not None
 
     async def perform_seek(self) -> None:
         """Seeking is left to the task that fetches, so that the two cannot cross."""
@@ -89,6 +95,7 @@ class Consumer(driver.Consumer):
         partitions = dict(self.app.backlog.partitions)
 
         async def ends_and_positions(client: AIOKafkaConsumer) -> dict[int, tuple[int, int]]:
+            client._coordinator.check_errors()  # a refusal to let us join waits there until it is collected
             if not (owned := [tp for tp in client.assignment() if tp.partition in partitions]):
                 await client.topics()
                 return {}

@@ -24,6 +24,7 @@ LANES = 2  # one batch is in the engine while the other talks to Redis and Kafka
 DRAIN_SECONDS = 15
 _COMMIT_INTERVAL, _PROBE_INTERVAL = 1, 2
 _SECONDS_TO_LEAVE = 5
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 log = structlog.get_logger()
 
@@ -35,19 +36,31 @@ class Worker:
         self.processor = Processor(engine, store, self.producer)
         self.backlog = Backlog()
         self.app = WorkerApp(kafka, self.backlog, health)
+        health.is_in_group = lambda: self.app.reader.is_reading
 
     async def run(self) -> None:
         """Work until SIGTERM or SIGINT. Any failure that is not an outage ends it, with nothing skipped."""
         stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in _SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        duties = [self._run_app(), self._commit(), *(self._work(f"lane {n}") for n in range(LANES))]
-        tasks = [asyncio.create_task(duty) for duty in (stop.wait(), self._watch_store(), *duties)]
+        lanes = (self._work(f"lane {number}") for number in range(LANES))
+        duties = (
+            stop.wait(),
+            self._run_app(),
+            self._commit(),
+            self._watch_store(),
+            self._watch_kafka(),
+            *lanes,
+        )
+        tasks = [asyncio.create_task(duty) for duty in duties]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
+            for number in _SIGNALS:  # a second one ends the process at once, which is as safe as any kill
+                signal.signal(number, signal.SIG_DFL)
             log.info("draining")
+            self.app.reader.is_leaving = True
             await self.app.hand_over(DRAIN_SECONDS)
         finally:
             await asyncio.wait([asyncio.create_task(self.app.stop())], timeout=_SECONDS_TO_LEAVE)
@@ -58,15 +71,8 @@ class Worker:
 
     async def _run_app(self) -> NoReturn:
         await self.app.start()
-        self.health.is_in_group = lambda: self.app.reader.is_reading
-        watch = asyncio.create_task(self._watch_kafka())
-        stopped = asyncio.create_task(self.app.wait_until_stopped())
-        try:
-            await asyncio.wait([watch, stopped], return_when=asyncio.FIRST_COMPLETED)
-            reason = watch.exception() if watch.done() else self.app.crash_reason
-            raise UserError(f"the Kafka consumer stopped: {reason!r}")
-        finally:
-            watch.cancel()
+        await self.app.wait_until_stopped()
+        raise UserError(f"the Kafka consumer stopped: {self.app.crash_reason!r}")
 
     async def _work(self, lane: str) -> NoReturn:
         while True:
@@ -96,6 +102,8 @@ class Worker:
             await asyncio.sleep(_PROBE_INTERVAL)
 
     async def _watch_kafka(self) -> NoReturn:
+        while not self.app.reader.is_connected:
+            await asyncio.sleep(0.1)
         while True:
             lags = await until_available(self.app.reader.lags, functools.partial(self.health.report, "kafka"))
             self.health.report("kafka", None)

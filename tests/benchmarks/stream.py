@@ -8,7 +8,7 @@
 
 Each call uses fresh conversation ids, so the same messages may be passed again.
 Run as `python -m tests.benchmarks.stream`, it reports what the worker, Redis and the broker cost
-beside the engine. It uses the tiny bundle, whose state has the full size, because the model is not the subject.
+beside the engine. It uses the tiny bundle, because the model is not the subject.
 """
 
 import asyncio

@@ -146,9 +146,9 @@ class Broker(Process):
 class Worker(Process):
     """`moodwire worker`. Settings are named as their variables, without MOODWIRE_."""
 
-    def __init__(self, log_path, command=MOODWIRE, **settings):
+    def __init__(self, log_path, **settings):
         self.port = free_port()
-        super().__init__([*command, "worker"], log_path, environment(health_port=self.port, **settings))
+        super().__init__([*MOODWIRE, "worker"], log_path, environment(health_port=self.port, **settings))
 
     def get(self, path):
         """The status and body of a page of the health server; 0 while it does not listen."""

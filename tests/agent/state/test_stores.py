@@ -1,0 +1,174 @@
+"""One contract, run against Redis and SQLite."""
+
+import asyncio
+import sqlite3
+from datetime import timedelta
+
+import pytest
+
+from agent.errors import UserError
+from agent.outage import Unavailable
+from agent.state.erasure import erase_conversation
+from agent.state.redis import RedisStore
+from agent.state.sqlite import SqliteStore
+from agent.state.store import ABSENT, Entry, Write, new_revision
+from tests.support.processes import RedisServer, free_port, wait_until
+
+
+@pytest.fixture(params=["redis", "sqlite"])
+async def open_store(request, tmp_path, prefix):
+    opened = []
+
+    def open_store(**options):
+        if request.param == "redis":
+            opened.append(RedisStore(request.getfixturevalue("redis_url"), prefix, **options))
+        else:
+            opened.append(SqliteStore(tmp_path / "state.sqlite3", **options))
+        return opened[-1]
+
+    yield open_store
+    for store in opened:
+        await store.close()
+
+
+@pytest.fixture
+def store(open_store):
+    return open_store()
+
+
+async def put(store, key, expected=ABSENT, state=b"\x00state\xff", outbox=b"events"):
+    entry = Entry(new_revision(), state, outbox)
+    assert await store.save({key: Write(expected, entry)}) == set()
+    return entry
+
+
+@pytest.mark.parametrize("key", ["c1", "*", "a b:{c}", "'; DROP TABLE conversations; --", "대화\x00x", "007"])
+async def test_an_entry_comes_back_under_its_own_id_only(store, open_store, key):
+    entry = await put(store, key)
+    assert await open_store().load([key, "other", "대화", "7"]) == {key: entry}
+
+
+async def test_a_stale_write_fails_without_its_batch_mates(store):
+    first = await put(store, "a")
+    second = await put(store, "a", first.revision)
+    late, mate = Entry(new_revision(), b"late", b""), Entry(new_revision(), b"mate", b"")
+
+    assert await store.save({"b": Write(ABSENT, mate), "a": Write(first.revision, late)}) == {"a"}
+    assert await store.load(["a", "b"]) == {"a": second, "b": mate}
+
+
+async def test_of_many_writers_at_once_exactly_one_wins(open_store):
+    stores = [open_store() for _ in range(6)]
+    for store in stores:
+        await store.check()
+    entries = [Entry(new_revision(), b"%d" % number, b"") for number in range(6)]
+
+    lost = await asyncio.gather(
+        *(s.save({"a": Write(ABSENT, e)}) for s, e in zip(stores, entries, strict=True))
+    )
+
+    assert lost.count(set()) == 1
+    assert await stores[0].load(["a"]) == {"a": entries[lost.index(set())]}
+
+
+async def test_a_write_that_is_repeated_succeeds_again(store):
+    entry = await put(store, "a")
+    assert await store.save({"a": Write(ABSENT, entry)}) == set()
+
+
+async def test_an_outbox_is_cleared_only_at_its_own_revision(store):
+    first = await put(store, "a")
+    second = await put(store, "a", first.revision)
+
+    await store.clear_outboxes({"a": first.revision, "absent": first.revision})
+    assert await store.load(["a", "absent"]) == {"a": second}
+    await store.clear_outboxes({"a": second.revision})
+    assert await store.load(["a"]) == {"a": second._replace(outbox=b"")}
+
+
+async def test_a_write_in_flight_cannot_bring_back_an_erased_conversation(store):
+    entry = await put(store, "a")
+
+    assert await erase_conversation(store, "a")
+    assert await store.save({"a": Write(entry.revision, Entry(new_revision(), b"old", b""))}) == {"a"}
+    assert await store.load(["a"]) == {}
+    assert not await erase_conversation(store, "a")
+
+
+async def test_an_idle_conversation_expires_and_can_start_again(open_store):
+    brief, lasting = open_store(idle_time=timedelta(milliseconds=50)), open_store()
+    await put(brief, "idle")
+    await put(lasting, "kept")
+    await asyncio.sleep(0.1)
+
+    assert set(await lasting.load(["idle", "kept"])) == {"kept"}
+    await put(lasting, "idle")
+
+
+async def test_each_write_starts_the_idle_time_again(open_store):
+    entry = await put(open_store(), "a")
+    await put(open_store(idle_time=timedelta(milliseconds=50)), "a", entry.revision)
+    await asyncio.sleep(0.1)
+    assert await open_store().load(["a"]) == {}
+
+
+def files_hold(folder, words):
+    try:
+        return any(words in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    except FileNotFoundError:  # Redis is replacing them
+        return True
+
+
+async def test_erased_text_leaves_the_sqlite_files(tmp_path):
+    store = SqliteStore(tmp_path / "state.sqlite3")
+    await put(store, "a", state=b"my private words " * 999)
+    assert files_hold(tmp_path, b"private words")
+    assert store.path.stat().st_mode & 0o077 == 0
+
+    await erase_conversation(store, "a")
+    assert not files_hold(tmp_path, b"private words")
+    await store.close()
+
+
+async def test_erased_text_leaves_the_append_only_file_of_redis(tmp_path):
+    with RedisServer(tmp_path, "--appendonly", "yes", "--appendfsync", "always") as server:
+        store = RedisStore(server.url)
+        await put(store, "a", state=b"my private words")
+        assert files_hold(tmp_path, b"private words")
+        assert await store.risks() == []
+
+        await erase_conversation(store, "a")
+        wait_until(lambda: not files_hold(tmp_path, b"private words"), "the rewrite")
+        await store.close()
+
+
+async def test_redis_settings_that_lose_state_are_named(tmp_path):
+    with RedisServer(tmp_path, "--maxmemory", "50mb", "--maxmemory-policy", "volatile-lru") as server:
+        store = RedisStore(server.url)
+        eviction, persistence = await store.risks()
+        await store.close()
+    assert "noeviction" in eviction and "appendonly" in persistence
+
+
+async def test_a_missing_redis_is_an_outage_that_hides_the_password():
+    port = free_port()
+    with pytest.raises(Unavailable, match=f"cannot use Redis at 127.0.0.1:{port}") as outage:
+        await RedisStore(f"redis://:hunter2@127.0.0.1:{port}").load(["a"])
+    assert "hunter2" not in str(outage.value)
+
+
+@pytest.mark.parametrize(
+    "url", ["127.0.0.1:6379", "redis://:hunter2/x@127.0.0.1", "redis://127.0.0.1?typo=hunter2"]
+)
+def test_a_malformed_redis_url_is_refused_without_being_quoted(url):
+    with pytest.raises(UserError, match="Redis URL") as refusal:
+        RedisStore(url)
+    assert "hunter2" not in str(refusal.value)
+
+
+async def test_a_sqlite_file_of_a_later_release_is_left_alone(tmp_path):
+    db = sqlite3.connect(tmp_path / "later")
+    db.execute("PRAGMA user_version = 99")
+    db.close()
+    with pytest.raises(Unavailable, match="later release"):
+        await SqliteStore(tmp_path / "later").check()

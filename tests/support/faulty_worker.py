@@ -1,0 +1,121 @@
+"""`moodwire worker` with faults that a test sets off by writing files. The product has no such hooks.
+
+In the folder of switches, a file named after one of STEPS makes the first worker that gets there
+kill -9 itself. "model-once" fails one call of the model, "model-down" fails all while it exists, and
+"model-hangs" blocks them. A text that holds POISON always fails.
+"""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+
+from tests.support.processes import Worker
+
+STEPS = ("parsed", "loaded", "analysed", "saved", "half-published", "published", "finished")
+POISON = "\N{SKULL AND CROSSBONES}"
+
+# Workers are started often, so they are forked from a process that has the slow imports behind it.
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(
+    ["torch", "onnxruntime", "textblob.en", "models.analyser", "agent.stream.worker"]
+)
+
+
+class FaultyWorker(Worker):
+    def __init__(self, log_path, switches, **settings):
+        super().__init__(log_path, **settings)
+        self.switches = switches
+
+    def start(self):
+        self.log_path.touch()
+        self.process = _Fork(target=_main, args=(self.switches, self.log_path, self.env))
+        self.process.start()
+        return self
+
+
+class _Fork(_forks.Process):
+    """Answers as a subprocess.Popen does."""
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self, timeout=None):
+        self.join(timeout)
+        if self.exitcode is None:
+            raise subprocess.TimeoutExpired("worker", timeout)
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+
+def _main(switches, log_path, environment):
+    from agent.cli import main
+
+    os.environ.clear()
+    os.environ.update(environment)
+    log = os.open(log_path, os.O_WRONLY | os.O_APPEND)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+    _install(switches)
+    main(["worker"], prog_name="moodwire")
+
+
+def _install(folder):
+    from agent.engine import Engine
+    from agent.state.redis import RedisStore
+    from agent.stream.backlog import Backlog
+    from agent.stream.producer import Producer
+
+    def claim(name):
+        try:
+            (folder / name).unlink()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def die_at(step):
+        if claim(step):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    load, save, publish = RedisStore.load, RedisStore.save, Producer.publish
+    process, finish = Engine.process, Backlog.finish
+
+    async def faulty_load(self, ids):
+        die_at("parsed")
+        entries = await load(self, ids)
+        die_at("loaded")
+        return entries
+
+    async def faulty_save(self, writes):
+        die_at("analysed")
+        conflicts = await save(self, writes)
+        die_at("saved")
+        return conflicts
+
+    async def faulty_publish(self, events, dead_letters):
+        if (folder / "half-published").exists():
+            await publish(self, events[: len(events) // 2], [])
+            die_at("half-published")
+        await publish(self, events, dead_letters)
+        die_at("published")
+
+    def faulty_finish(self, batch):
+        die_at("finished")
+        finish(self, batch)
+
+    def faulty_process(self, messages, conversations):
+        is_probe = messages[0].conversation_id == "probe"  # a worker that is starting is left alone
+        while not is_probe and (folder / "model-hangs").exists():
+            time.sleep(0.1)
+        if poisoned := [message.text for message in messages if POISON in message.text]:
+            raise ValueError(f"cannot read {poisoned[0]}")
+        if (folder / "model-down").exists() or (not is_probe and claim("model-once")):
+            raise RuntimeError("device lost")
+        return process(self, messages, conversations)
+
+    RedisStore.load, RedisStore.save, Producer.publish = faulty_load, faulty_save, faulty_publish
+    Engine.process, Backlog.finish = faulty_process, faulty_finish
