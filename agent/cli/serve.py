@@ -1,6 +1,7 @@
 """`moodwire serve`."""
 
 import asyncio
+import logging
 import re
 import secrets
 from collections.abc import Sequence
@@ -126,6 +127,9 @@ def _pipeline(
     if connections.kafka:
         from agent.web.kafka_pipeline import KafkaPipeline
 
+        # In an outage it writes sixty lines a second; our own lines give the reason.
+        logging.getLogger("aiokafka").propagate = False
+        logging.getLogger("aiokafka").addHandler(logging.NullHandler())
         if options["rules"] or options["model"]:
             click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
         kept_seconds = connections.state_ttl.total_seconds()

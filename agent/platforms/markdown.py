@@ -7,6 +7,8 @@ from markdown_it.token import Token
 
 from agent.platforms.short_codes import emojize
 
+_LONGEST_PARSED = 10_000  # characters; 100,000 opening brackets take the parser seconds
+
 # Customers type `<order id>` and indent at will: neither is HTML or code. A line that looks
 # like a link definition would vanish.
 _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").disable(["code", "reference"])
@@ -14,6 +16,8 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").disa
 
 def plain_text(markdown: str) -> str:
     """Code blocks keep their fences, to be known as code."""
+    if len(markdown) > _LONGEST_PARSED:
+        return emojize(markdown)
     return (
         "".join(_pieces(_parser.parse(markdown))).strip() or markdown
     )  # the parser drops what nests too deep

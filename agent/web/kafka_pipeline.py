@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from prometheus_client import Gauge
 
+from agent.events import ALERT
 from agent.messages import Message
 from agent.outage import until_available
 from agent.state.redis import RedisStore
 from agent.stream.consumer import reading
-from agent.stream.kafka import FAILURES, STREAMS, Kafka
+from agent.stream.kafka import EVENT_STREAMS, FAILURES, STREAMS, Kafka
 from agent.stream.producer import Producer
 from agent.stream.topics import ensure_topics
 from agent.web import kafka_records
@@ -107,6 +108,10 @@ class KafkaPipeline(Pipeline):
             raise self._kafka.unavailable(error) from None
 
     async def _read_batch(self, consumer: AIOKafkaConsumer) -> None:
+        # Alerts are asked for by name, so that they never queue behind a backlog of transcripts.
+        alerts = [it for it in consumer.assignment() if self._streams[it.topic] == EVENT_STREAMS[ALERT]]
+        batches = [*(await consumer.getmany(timeout_ms=1000, max_records=_BATCH)).values()]
+        batches += (await consumer.getmany(*alerts, max_records=_BATCH)).values()
         fetched = [
             Fetched(
                 self._streams[it.topic],
@@ -116,7 +121,7 @@ class KafkaPipeline(Pipeline):
                 it.timestamp / 1000,
                 it.value or b"",
             )
-            for records in (await consumer.getmany(timeout_ms=1000, max_records=_BATCH)).values()
+            for records in batches
             for it in records
         ]
         if fetched:
