@@ -1,9 +1,15 @@
 """The files that let an interrupted run go on."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
+
+
+def name_for(inputs: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(inputs, order="deterministic")).hexdigest()[:16]
 
 
 def save(state: dict[str, Any], path: Path) -> None:

@@ -2,9 +2,14 @@
 
 import math
 import random
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
+from models.config import BundleConfig
 from training import datasets
 from training.dialogues import Dialogue, TrainingError
 from training.recipe import Recipe, Source
@@ -32,28 +37,65 @@ class Corpus:
     causes: tuple[str, ...]
 
     @classmethod
-    def load(cls, recipe: Recipe, data: Path) -> "Corpus":
+    def load(cls, recipe: Recipe, data: Path, start: BundleConfig | None = None) -> "Corpus":
         parts = []
         for source in recipe.sources:
             train, dev = datasets.load(source.name, data, "train"), datasets.load(source.name, data, "dev")
             for dialogues in (train, dev):
                 random.Random(recipe.seed).shuffle(dialogues)
             parts.append(Part(source, train, dev[: source.dev]))
-        lines = [line for part in parts for dialogue in part.train + part.dev for line in dialogue]
-        emotions = _labels("emotion", {label for line in lines for label in line.emotion}, recipe.emotions)
-        causes = _labels("cause", {label for line in lines for label in line.cause}, recipe.causes)
+        found = label_counts(part for part in parts if not part.source.rehearse)
+        emotions = _labels("emotion", set(found[0]), recipe.emotions, start.emotions if start else ())
+        causes = _labels("cause", set(found[1]), recipe.causes, start.causes if start else ())
         if len(emotions) < 2:
             raise TrainingError(f"the data in {data} has fewer than two emotions")
-        if not any(
-            line.emotion or line.cause for part in parts for dialogue in part.dev for line in dialogue
-        ):
+        if len(causes) == 1:
+            raise TrainingError(f"the data in {data} has one cause: label messages without it as `none`")
+        if not any(line.emotion or line.cause for part in parts for d in part.dev for line in d):
             raise TrainingError(
                 f"the data in {data} is too small to set labelled conversations aside as dev data"
             )
+        if not all(any(use(part) for part in parts) for use in (Part.for_tuning, Part.for_context)):
+            raise TrainingError("the recipe's `tune` and `context` leave nothing to train on")
+        parts = [_within(part, emotions, causes) if part.source.rehearse else part for part in parts]
         return cls(parts, emotions, causes)
 
+    def describe(self) -> str:
+        """The bundle's labels, with how many lines have each."""
+        counts = label_counts(part for part in self.parts if not part.source.rehearse)
+        return "\n".join(
+            f"{kind}: {', '.join(f'{label} {count[label]:,}' for label in labels) or 'none'}"
+            for kind, labels, count in zip(
+                ("Emotions", "Causes"), (self.emotions, self.causes), counts, strict=True
+            )
+        )
 
-def _labels(kind: str, found: set[str], declared: tuple[str, ...]) -> tuple[str, ...]:
+
+def label_counts(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
+    """Of the emotions, and of the causes."""
+    lines = [line for part in parts for dialogue in part.train + part.dev for line in dialogue]
+    return Counter(e for line in lines for e in line.emotion), Counter(
+        c for line in lines for c in line.cause
+    )
+
+
+def _labels(kind: str, found: set[str], declared: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
+    """A bundle that is adapted keeps its `known` labels, unless the data brings one that it lacks."""
     if declared and (unknown := found - set(declared)):
         raise TrainingError(f"the data has the {kind} {min(unknown)!r}, which the recipe does not list")
-    return declared or tuple(sorted(found))
+    return tuple(dict.fromkeys(declared)) or (known if found <= set(known) else tuple(sorted(found)))
+
+
+def _within(part: Part, emotions: tuple[str, ...], causes: tuple[str, ...]) -> Part:
+    """Its emotions, and its causes, are rehearsed only if the bundle has every one of them."""
+    its_emotions, its_causes = label_counts([part])
+    unlabelled: dict[str, object] = {}
+    if its_emotions.keys() - emotions:
+        unlabelled["emotion"] = {}
+    if its_causes.keys() - causes:
+        unlabelled["cause"] = frozenset()
+    train, dev = (
+        [[msgspec.structs.replace(line, **unlabelled) for line in dialogue] for dialogue in dialogues]
+        for dialogues in (part.train, part.dev)
+    )
+    return Part(part.source, train, dev) if len(unlabelled) < 2 else Part(part.source, [], [])

@@ -49,3 +49,10 @@ def hold_out(dialogues: Sequence[Dialogue], split: Split, one_in: int = 10) -> l
         for dialogue in dialogues
         if (zlib.crc32(" ".join(line.text for line in dialogue).encode()) % one_in == 0) == (split == "dev")
     ]
+
+
+def three_ways(dialogues: Sequence[Dialogue], split: Split) -> list[Dialogue]:
+    """For a set with no splits at all: a seventh is test, and a tenth of the rest is dev."""
+    if split == "test":
+        return hold_out(dialogues, "dev", one_in=7)
+    return hold_out(hold_out(dialogues, "train", one_in=7), split)

@@ -28,6 +28,5 @@ def tracked(items: Sequence[Item], doing: str) -> Iterator[Item]:
         yield item
         if (now := time.monotonic()) - said > _SECONDS_BETWEEN_LINES:
             said = now
-            say(
-                f"{doing}: {done / len(items):.0%}, {(now - started) / done * (len(items) - done) / 60:.0f} min left"
-            )
+            left = (now - started) / done * (len(items) - done)
+            say(f"{doing}: {done / len(items):.0%}, {left / 60:.0f} min left")

@@ -1,6 +1,5 @@
 """One training run, from a recipe and raw files to a bundle."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,6 @@ from torch import Tensor
 from models.base import BaseEncoder
 from models.bundle import Bundle
 from models.config import Architecture, BundleConfig
-from models.labels import VALENCE
 from models.network import Network
 from models.runtime import serving_encoder
 from models.taggers import TAGGERS
@@ -27,6 +25,7 @@ from training.encoded import Encoded
 from training.features import fit_commonsense, fit_standardisation, fit_word_axes, read_events
 from training.recipe import Recipe
 from training.tuning import Tuned, tune
+from training.valence import stated_valence
 from training.vectors import VectorCache
 
 _WORD_SAMPLE = 4000
@@ -35,54 +34,64 @@ _WORD_SAMPLE = 4000
 class Run:
     """The slow stages keep their results in a work folder, so a run that starts again goes on from there."""
 
-    def __init__(self, recipe: Recipe, data: Path, work: Path, device: torch.device) -> None:
+    def __init__(
+        self, recipe: Recipe, data: Path, work: Path, device: torch.device, start: Bundle | None = None
+    ) -> None:
         self.recipe, self.device = recipe, device
-        self.corpus = Corpus.load(recipe, data)
-        self.events = read_events(data, recipe.commonsense_events, recipe.seed)
+        self.corpus = Corpus.load(recipe, data, start.config if start else None)
+        emotions, causes, shape = self.corpus.emotions, self.corpus.causes, recipe.architecture
+        valence = stated_valence(recipe, emotions, start)
+        # Read now, so that a missing file shows before the tuning and not after it.
+        needs_events = shape.commonsense and not start
+        self.events = read_events(data, recipe.commonsense_events, recipe.seed) if needs_events else None
+        self.tagger = TAGGERS[shape.tagger]()
         self.base = BaseEncoder(recipe.encoder)
         self.tokeniser = Tokeniser(self.base, recipe.encoder.max_tokens)
-        self.tagger = TAGGERS[recipe.architecture.tagger]()
-        emotions = self.corpus.emotions
-        valence = {label: VALENCE[label] for label in emotions if label in VALENCE}
         self.config = BundleConfig(
-            recipe.name,
-            recipe.encoder,
-            self.base.width,
-            emotions,
-            self.corpus.causes,
-            valence,
-            recipe.architecture,
+            recipe.name, recipe.encoder, self.base.width, emotions, causes, valence, shape
         )
         # Named by all that tuning depends on: changed data or settings never resume from stale weights.
         lines = [(part.for_tuning(), part.dev, part.source.vary) for part in self.corpus.parts]
-        inputs = recipe.encoder, recipe.tuning, recipe.seed, emotions, self.corpus.causes, lines
-        self.work = work / hashlib.sha256(msgspec.json.encode(inputs, order="deterministic")).hexdigest()[:16]
+        inputs = recipe.encoder, recipe.tuning, recipe.seed, emotions, causes, lines
+        self.work = work / checkpoints.name_for((*inputs, start.id) if start else inputs)
         self.work.mkdir(parents=True, exist_ok=True)
 
     def bundle(self, architecture: Architecture | None = None, seed: int | None = None) -> Bundle:
         """Train the conversation models. Another architecture or seed reuses the tuned encoder."""
-        config = msgspec.structs.replace(self.config, architecture=architecture or self.config.architecture)
         seed = self.recipe.seed if seed is None else seed
-        train, dev, features = self.train, self.dev, self._features
+        bundle = self.untrained(architecture or self.config.architecture, seed)
+        self.fit_emotion(bundle.network, seed)
+        self.fit_cause(bundle.network, seed)
+        return bundle
+
+    def untrained(self, architecture: Architecture, seed: int) -> Bundle:
+        """The tuned encoder and its features, under conversation models that have yet to learn."""
+        config, features = msgspec.structs.replace(self.config, architecture=architecture), self._features
         torch.manual_seed(seed)
-        network = Network(config).to(self.device)
+        network = Network(config).to(self.device).eval()
         network.features.load_state_dict(features)
         begin_from_own_verdict(network)
-        fit_emotion(network, train, dev, self.recipe.fitting, seed)
-        if network.ecrc:
-            fillers = (
-                causeless_rows(train, network.features, config.causes) if self.recipe.fitting.crowds else []
-            )
-            graphs = [Graphs.of(part, network.features, self.words) for part in (train, *dev)]
-            fit_cause(network.ecrc, graphs[0], graphs[1:], self.recipe.fitting, seed, fillers)
         return Bundle(config, self.adapters, network, self.idf)
+
+    def fit_emotion(self, network: Network, seed: int) -> None:
+        fit_emotion(network, self.train, self.dev, self.recipe.fitting, seed)
+
+    def fit_cause(self, network: Network, seed: int) -> None:
+        if network.ecrc:
+            fitting, features = self.recipe.fitting, network.features
+            fillers = causeless_rows(self.train, features, self.config.causes) if fitting.crowds else []
+            graphs = [Graphs.of(part, features, self.words) for part in (self.train, *self.dev)]
+            fit_cause(network.ecrc, graphs[0], graphs[1:], fitting, seed, fillers)
+
+    def untuned(self) -> Tuned:
+        torch.manual_seed(self.recipe.seed)
+        return Tuned(self.config, self.base, self.device)
 
     @cached_property
     def tuned(self) -> dict[str, Tensor]:
         """The adapters and the encoder's own heads, rounded as a bundle stores them."""
         if not (weights := checkpoints.load(self.work / "tuned.pt")):
-            torch.manual_seed(self.recipe.seed)
-            model = Tuned(self.config, self.base, self.device)
+            model = self.untuned()
             tune(model, self.corpus, self.recipe, self.tokeniser, self.work / "tuning.pt")
             weights = {name: weight.detach().cpu().half() for name, weight in model.learned().items()}
             checkpoints.save(weights, self.work / "tuned.pt")
@@ -91,6 +100,10 @@ class Run:
     @cached_property
     def adapters(self) -> dict[str, Tensor]:
         return _under("encoder.transformer.", self.tuned)
+
+    @property
+    def own_heads(self) -> dict[str, Tensor]:
+        return _under("own.", self.tuned)
 
     @cached_property
     def encoder(self) -> VectorCache:
@@ -118,16 +131,19 @@ class Run:
 
     @cached_property
     def _features(self) -> dict[str, Tensor]:
-        features = Network(self.config).features
-        features.own.load_state_dict(_under("own.", self.tuned))
+        features = Network(self.config).features.to(self.device)
+        features.own.load_state_dict(self.own_heads)
         fit_standardisation(features, self.train.vectors)
         fit_word_axes(features, self.words(self.train.texts[:: len(self.train.texts) // _WORD_SAMPLE + 1])[1])
-        fit_commonsense(
-            features,
-            self.events,
-            lambda texts: self.encoder.encode([item.ids for item in self.tokeniser(texts)]),
-        )
+        if self.events:
+            fit_commonsense(features, self.events, self._vectors)
+        else:
+            for unused in features.commonsense.parameters():
+                unused.zero_()  # random ones would make the bundle's id depend on where a run was resumed
         return features.state_dict()
+
+    def _vectors(self, texts: Sequence[str]) -> Tensor:
+        return self.encoder.encode([item.ids for item in self.tokeniser(texts)]).to(self.device)
 
 
 def _under(prefix: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:

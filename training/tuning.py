@@ -17,7 +17,7 @@ from models.network import OwnHeads
 from models.tokens import Tokeniser, by_length
 from training import checkpoints
 from training.corpus import Corpus
-from training.dialogues import Line
+from training.dialogues import Line, TrainingError
 from training.progress import say, tracked
 from training.recipe import Recipe
 from training.targets import cause_loss, cause_targets, emotion_loss, emotion_targets, weighted_f1
@@ -43,7 +43,7 @@ class Tuned(nn.Module):
         self.encoder.add_adapters(config.encoder)
         self.own = OwnHeads(config)
         self.reply = nn.Linear(config.width, len(config.emotions))
-        # Dropout in the frozen layers costs a CPU more than the adapters' whole step; it is kept for the heads.
+        # Dropout in the frozen layers costs a CPU more than the adapters' whole step; the heads keep it.
         self.to(device).eval()
 
     def learned(self) -> dict[str, Tensor]:
@@ -75,7 +75,8 @@ def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, che
     settings = recipe.tuning
     chance = random.Random(recipe.seed)
     train = _examples(_training_lines(corpus, chance), corpus, tokeniser)
-    batches = _batches(train.ids, settings.batch_tokens, chance)
+    if not (batches := _batches(train.ids, settings.batch_tokens, chance)):
+        raise TrainingError("no labelled line is left to tune the encoder on")
     dev_lines = (
         [(line, None) for d in part.dev for line in d if line.emotion or line.cause] for part in corpus.parts
     )

@@ -8,10 +8,10 @@ import msgspec
 
 from training.dialogues import Dialogue, Line
 
-_NAMES = """Aaliyah Ahmed Aiko Alejandro Amara Andre Anika Bilal Bruno Camila Chen Chloe Darnell Deepak Dmitri
-    Elena Emeka Emily Fatima Felix Giulia Greg Hannah Hassan Imani Ingrid Jamal Javier Jiho Karen Kenji Lakisha
-    Lars Layla Lucia Malik Mateo Mei Minjun Mohammed Nadia Noah Olga Omar Priya Rafael Rosa Sam Sofia Tariq Tom
-    Wei Yusuf Zoe""".split()  # noqa: SIM905
+_NAMES = """Aaliyah Ahmed Aiko Alejandro Amara Andre Anika Bilal Bruno Camila Chen Chloe Darnell Deepak
+    Dmitri Elena Emeka Emily Fatima Felix Giulia Greg Hannah Hassan Imani Ingrid Jamal Javier Jiho Karen
+    Kenji Lakisha Lars Layla Lucia Malik Mateo Mei Minjun Mohammed Nadia Noah Olga Omar Priya Rafael Rosa
+    Sam Sofia Tariq Tom Wei Yusuf Zoe""".split()  # noqa: SIM905
 # MELD's cast, whose names would otherwise come to stand for their tempers, and GoEmotions' mask.
 _NAME = re.compile(
     r"\b(?:Ross|Rachel|Rach|Joey|Chandler|Monica|Phoebe|Pheebs|Janice|Emily|Richard)\b|\[NAME\]"
@@ -23,7 +23,7 @@ def swap_names(line: Line, chance: random.Random) -> Line:
 
 
 def joined_lines(dialogue: Dialogue, chance: random.Random) -> list[Line]:
-    """Some of a user's lines run together with a calm one: in a long message, one sentence carries the feeling."""
+    """Some of a user's lines, joined to a calm one: in a long message, one sentence carries the feeling."""
     users = [line for line in dialogue if line.cause and line.emotion]
     own = [line for line in users if line.speaker == users[0].speaker]
     joined = []

@@ -3,20 +3,14 @@
 from pathlib import Path
 
 import click
-import platformdirs
 
 from agent.cli._options import device_option
+from agent.cli._training import data_option, long_run, work_option
 
 
 @click.command()
 @click.argument("recipe")
-@click.option(
-    "--data",
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-    metavar="DIR",
-    help="The data sets.",
-)
+@data_option
 @click.option(
     "--out",
     required=True,
@@ -24,19 +18,28 @@ from agent.cli._options import device_option
     help="Where to write the bundle.",
 )
 @click.option(
-    "--work",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: platformdirs.user_cache_path("moodwire") / "training",
-    show_default="the user's cache folder",
-    help="Checkpoints and cached vectors. The same command goes on from them after an interruption.",
+    "--from",
+    "start",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The bundle to adapt, instead of the one that the recipe names.",
 )
+@work_option
 @device_option
-def train(recipe: str, data: Path, out: Path, work: Path, device: str) -> None:
-    """Train a model bundle. RECIPE is a built-in name, such as `default`, or a TOML file."""
-    from models.runtime import choose_device
-    from training.recipe import read_recipe
-    from training.run import Run
+def train(recipe: str, data: Path, out: Path, start: Path | None, work: Path, device: str) -> None:
+    """Train a model bundle.
 
-    bundle = Run(read_recipe(recipe), data, work, choose_device(device)).bundle()
-    bundle.write(out)
+    RECIPE is a TOML file or a built-in name: `adapt` for your own labelled messages, `default`, `small`,
+    or one of the data sets meld, emorynlp, dailydialog, iemocap, esconv, ecc, wellness and korean.
+    """
+    from models.runtime import choose_device
+    from training.adaptation import begin
+    from training.recipe import read_recipe
+
+    plan = read_recipe(recipe, start)
+    with long_run(out):
+        run = begin(plan, data, work, choose_device(device))
+        click.echo(run.corpus.describe(), err=True)
+        bundle = run.bundle()
+        bundle.write(out)
     click.echo(f"Wrote {bundle.id} to {out}. Use it with --model {out}")

@@ -9,13 +9,20 @@ from pathlib import Path
 from training.datasets import (
     brighter,
     counselchat,
+    dailydialog,
+    ecc,
+    emorynlp,
+    esconv,
     goemotions,
+    iemocap,
     intents,
     korean_chatbot,
     kote,
     meld,
+    messages,
     sad,
     ubuntu_irc,
+    wellness,
     written,
 )
 from training.dialogues import Dialogue, Split, TrainingError
@@ -29,12 +36,20 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
         for language in ("chn", "deu", "eng", "esp", "hin", "ptbr", "rus")
     },
     "counselchat": counselchat.load,
+    "dailydialog": dailydialog.load,
+    "ecc": ecc.load,
+    "emorynlp": emorynlp.load,
+    "esconv": esconv.load,
     "goemotions": goemotions.load,
+    "iemocap": iemocap.load,
+    "korean-chatbot-data": korean_chatbot.load,
     "korean-chatbot-data/romance": korean_chatbot.load_romance,
     "kote": kote.load,
     "meld": meld.load,
+    "messages": messages.load,
     "sad": sad.load,
     "ubuntu-irc": ubuntu_irc.load,
+    "wellness": wellness.load,
     "written": written.load,
 }
 
@@ -54,7 +69,7 @@ def reading(name: str, data: Path) -> Iterator[Path]:
         yield inside if inside.is_dir() else data
     except OSError as error:
         raise TrainingError(f"cannot read {name}: {error.filename}: {error.strerror}") from None
-    except (KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
+    except (KeyError, IndexError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise TrainingError(
             f"the files of {name} in {data} are not in its publisher's layout: {error!r}"
         ) from None

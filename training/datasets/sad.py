@@ -1,10 +1,8 @@
 """The Stress Annotated Dataset (Mauriello et al. 2021): sentences about everyday stressors."""
 
-from contextlib import closing
 from pathlib import Path
 
-import openpyxl
-
+from training.datasets.tables import read_sheet
 from training.dialogues import Dialogue, Line, Split, hold_out
 
 CATEGORIES = {
@@ -21,12 +19,9 @@ OTHER = frozenset({"none"})
 
 def load(folder: Path, split: Split) -> list[Dialogue]:
     """The set has no splits: its test rows here are those whose id is divisible by five."""
-    with closing(openpyxl.load_workbook(folder / "SAD_v1.xlsx", read_only=True)) as book:
-        header, *values = book.worksheets[0].iter_rows(values_only=True)
-    rows = [dict(zip(header, map(str, row), strict=False)) for row in values if row[0] is not None]
     dialogues = [
         [Line(row["sentence"], cause=CATEGORIES.get(row["top_label"], OTHER))]
-        for row in rows
-        if (int(float(row["sID"])) % 5 == 0) == (split == "test")
+        for row in read_sheet(folder / "SAD_v1.xlsx")
+        if row["sID"] and (int(float(row["sID"])) % 5 == 0) == (split == "test")
     ]
     return dialogues if split == "test" else hold_out(dialogues, split, one_in=14)

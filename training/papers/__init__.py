@@ -1,0 +1,1 @@
+"""The papers' tables, each from a publisher's raw files. Every figure comes through the serving path."""
