@@ -1,5 +1,6 @@
 """What the text formats share: a message starts on one line and runs until the next one starts."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 
 from agent.messages import MAX_TEXT_CHARACTERS
@@ -15,6 +16,7 @@ def gather(source: Source, read_line: LineReader) -> Iterator[Entry | Skip]:
     lines: list[str] = []
     length, stray = 0, Skip.HEADING
     for number, line in source.lines():
+        line = unicodedata.normalize("NFC", line)
         found = read_line(line.rstrip("\n"), source.at(number))
         if found is None and current:
             lines.append(line.rstrip())

@@ -5,10 +5,10 @@ from typing import Any
 
 from agent.platforms.short_codes import emojize
 from agent.readers.entry import Entry, Skip
-from agent.readers.people import Names
+from agent.readers.people import Names, plain
 
 # The exporter writes a number for a type that it has no name for: 20 and 23 answer a command.
-_SPOKEN = {"Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}
+_SPOKEN = {"default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23"}
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
 _MENTION = re.compile(r"<@!?(\d+)>")
 
@@ -18,7 +18,7 @@ def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
 
 
 def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:
-    if str(message.get("type", "Default")) not in _SPOKEN:
+    if plain(str(message.get("type", "Default"))) not in _SPOKEN:
         return Skip.SYSTEM
     if not (text := message.get("content") or "").strip():
         has_media = any(map(message.get, ("attachments", "embeds", "stickers", "forwardedMessage")))

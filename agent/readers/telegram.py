@@ -3,20 +3,18 @@
 from typing import Any
 
 from agent.readers.entry import Entry, Skip
-from agent.readers.people import Names
+from agent.readers.people import Names, plain
 
 _MEDIA = {"photo", "file", "media_type", "poll", "location_information", "contact_information", "game_title"}
 
 
 def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
-    return message.get("type") in ("message", "service", "unsupported") and bool(
-        {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
-        or {"date", "from"} <= message.keys()
-    )
+    own_fields = {"date_unixtime", "from_id", "from", "actor", "actor_id"} & message.keys()
+    return _kind(message) in ("message", "service", "unsupported") and "date" in message and bool(own_fields)
 
 
 def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:
-    if message["type"] != "message":
+    if _kind(message) != "message":
         return Skip.SYSTEM
     text = message.get("text") or ""
     if not isinstance(text, str):  # a text with links or styles is a list of runs
@@ -37,3 +35,7 @@ def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: st
         conversation=str(chat.get("name") or unnamed),
         key=str(chat.get("id", "")),
     )
+
+
+def _kind(message: dict[str, Any]) -> str:
+    return plain(str(message.get("type")))

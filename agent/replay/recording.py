@@ -106,10 +106,7 @@ class Recording:
         )
         for position, is_last, turn, name, message_id, speaker, text, role, time in rows:
             if message_id is None:
-                # A worker drops an id that it has seen: the turn alone would lose a later file's messages.
-                message_id = (
-                    f"{turn}-{hashlib.sha256(msgspec.json.encode([speaker, text, time])).hexdigest()[:6]}"
-                )
+                message_id = _made_id(turn, speaker, text, time)
             message = Message(name, message_id, speaker, text, role, time and datetime.fromisoformat(time))
             yield Recorded(position, message, bool(is_last))
 
@@ -154,3 +151,9 @@ def temporary_database() -> sqlite3.Connection:
 
 def _suffixed(name: str, suffix: str) -> str:
     return name.encode()[: MAX_ID_BYTES - len(suffix.encode())].decode(errors="ignore") + suffix
+
+
+def _made_id(turn: int, speaker: str, text: str, time: str | None) -> str:
+    """A worker drops an id that it has seen, so the turn alone would lose a later file's messages."""
+    content = msgspec.json.encode([speaker, text.split(), time])
+    return f"{turn}-{hashlib.sha256(content).hexdigest()[:6]}"

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from agent.readers.entry import ReadError, Skip
@@ -146,3 +148,10 @@ def test_a_rule_across_a_transcript_starts_another_conversation(read):
 
 def test_a_transcript_with_commas_is_not_taken_for_a_table(read):
     assert read("call.txt", "Ana: Pick one\nname, text, or neither\nBo: No\n").formats == ["transcript"]
+
+
+def test_a_log_with_decomposed_letters_gives_the_same_messages(read):
+    log = "2026년 1월 5일 오후 9:05, 민지 : 안녕"
+    assert (
+        read("talk.txt", unicodedata.normalize("NFD", log)).messages == read("talk.txt", log).messages != []
+    )
