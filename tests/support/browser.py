@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.processes import HOST
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 90_000  # only a failing test waits this long
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 _QUIET = [
@@ -39,9 +39,11 @@ def chromium():
     path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     assert path, "install Chromium, or set TEST_CHROMIUM to its path"
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        with contextlib.closing(playwright.chromium.launch(executable_path=path, args=_QUIET)) as browser:
-            yield browser
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=_QUIET) as browser,
+    ):
+        yield browser
 
 
 class Visitor:

@@ -63,24 +63,3 @@ function fieldsOf(frame) {
   const field = (line) => [line.slice(0, line.indexOf(":")), line.slice(line.indexOf(":") + 1).trimStart()];
   return Object.fromEntries(frame.split("\n").map(field));
 }
-
-/**
- * A browser allows six connections to one host, and every link in a Slack alert opens another tab.
- * So a hidden tab lets go of its feed while another tab has one.
- */
-export function shareBetweenTabs(feed) {
-  const tabs = new BroadcastChannel("moodwire");
-  let takeOver;
-  const lead = () => {
-    feed.start();
-    tabs.postMessage("following");
-  };
-  tabs.onmessage = ({ data }) => {
-    clearTimeout(takeOver);
-    if (data === "closed") takeOver = setTimeout(lead, Math.random() * 2000);
-    else if (document.hidden) feed.pause();
-  };
-  document.addEventListener("visibilitychange", () => document.hidden || lead());
-  addEventListener("pagehide", () => tabs.postMessage("closed"));
-  lead();
-}

@@ -5,10 +5,11 @@ import { go, link, onRoute, PHONE, route, showView } from "../shared/route.js";
 import { shortcuts } from "../shared/shortcuts.js";
 import { AlertFeed } from "./alerts.js";
 import { Board } from "./board.js";
-import { Feed, shareBetweenTabs } from "./feed.js";
+import { Feed } from "./feed.js";
 import { Reader } from "./reader.js";
 import { signIn } from "./session.js";
 import { Status } from "./status.js";
+import { shareBetweenTabs } from "./tabs.js";
 import { Trial } from "./trial.js";
 
 const VIEWS = ["list", "alerts", "try"];
@@ -31,6 +32,7 @@ const alerts = new AlertFeed({ clock, isHandled: (id) => board.get(id)?.handled 
 const reader = new Reader(api, {
   clock,
   back,
+  onHandled: () => board.queue.keepPlace(),
   onForgotten: leave,
   onProblem: (text) => status.complain(text),
 });

@@ -10,8 +10,8 @@ export class Reader {
   #wantsFocus = false;
   #handle = h("button", { type: "button", onclick: () => this.toggleHandled() });
 
-  constructor(api, { clock, back, onForgotten, onProblem }) {
-    Object.assign(this, { api, onForgotten, onProblem });
+  constructor(api, { clock, back, onHandled, onForgotten, onProblem }) {
+    Object.assign(this, { api, onHandled, onForgotten, onProblem });
     const forget = h("button.tool", { type: "button", onclick: () => this.#askToForget() }, "Forget…");
     this.pane = new ConversationPane(byId("conversation"), { clock, back, actions: [this.#handle, forget] });
     this.watcher = new Watcher(api, {
@@ -42,6 +42,7 @@ export class Reader {
   toggleHandled() {
     if (this.#transcript?.conversation_id !== this.watcher.id) return;
     const { conversation_id: id, handled } = this.#transcript;
+    if (!handled) this.onHandled();
     this.api.setHandled(id, !handled).catch((error) => this.onProblem(`Not changed: ${error.message}.`));
   }
 

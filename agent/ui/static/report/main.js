@@ -51,7 +51,7 @@ function filterOptions() {
     option("unhappy", "Ended unhappy"),
     option("turned", "Turned around"),
     group("Rule", "rule", counts.rules, String),
-    group("Main cause", "cause", counts.causes, labelName),
+    group("With the cause", "cause", counts.causes, labelName),
     group("With the emotion", "emotion", counts.emotions, labelName),
   ];
 }

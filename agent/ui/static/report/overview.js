@@ -1,16 +1,19 @@
 import { h } from "../shared/dom.js";
-import { counted, labelName, number, percent } from "../shared/format.js";
-import { badge, emotionChip, meter, MOOD_THRESHOLD, tone } from "../shared/marks.js";
+import { counted, number } from "../shared/format.js";
+import { badge, MOOD_THRESHOLD } from "../shared/marks.js";
 import { link } from "../shared/route.js";
 import { summaryLines } from "../shared/summary.js";
+import { card, listLink, table } from "./card.js";
+import { conversationHeadlines, messageHeadlines } from "./headlines.js";
+import { causeCard, emotionCard } from "./mix.js";
+import { peopleCard } from "./people.js";
 import { periodsOf } from "./periods.js";
-import { table, trendChart, trendTable } from "./trend.js";
+import { trendChart, trendTable } from "./trend.js";
 
 const WORST_SHOWN = 6;
-const BARS_SHOWN = 8;
+// With fewer, as in the export of one group chat, shares of conversations say nothing.
+const MANY_CONVERSATIONS = 5;
 const SOURCES_SHOWN = 3;
-
-const listLink = (filter) => link({ view: "list", filter });
 
 export function overview(recording, counts, clock) {
   const whose = recording.hasUsers ? "users’ messages" : "messages";
@@ -21,18 +24,16 @@ export function overview(recording, counts, clock) {
       foot(recording),
     ];
   }
+  const hasMany = recording.conversations.length >= MANY_CONVERSATIONS;
   return [
     heading(recording, clock),
-    headlines(recording, counts),
-    h("div.cards", trendCard(recording, whose, clock), emotionCard(counts, whose)),
+    hasMany ? conversationHeadlines(recording, counts) : messageHeadlines(recording),
+    h("div.cards", trendCard(recording, whose, clock), emotionCard(recording, counts, whose)),
     h("div.cards", worstCard(recording), causeCard(recording, counts)),
+    !hasMany && peopleCard(recording),
     counts.rules.length > 0 && ruleCard(recording, counts),
     foot(recording),
   ];
-}
-
-function card(title, subtitle, ...content) {
-  return h("section.card", { "aria-label": title }, h("h2", title), h("p.quiet", subtitle), content);
 }
 
 function heading({ sources, conversations }, clock) {
@@ -48,36 +49,8 @@ function heading({ sources, conversations }, clock) {
   );
 }
 
-function headlines({ conversations, messages }, { filters }) {
-  const headline = (name, figure, detail, href) => {
-    return h(
-      "a.card.headline",
-      { href },
-      h("span.quiet", name),
-      h("strong", figure),
-      h("span.quiet", detail),
-    );
-  };
-  const part = (name, filter) => {
-    const size = filters.get(filter)?.size ?? 0;
-    return headline(
-      name,
-      percent(size / conversations.length),
-      counted(size, "conversation"),
-      listLink(filter),
-    );
-  };
-  return h(
-    "div.headlines",
-    headline("Conversations", number(conversations.length), counted(messages, "message"), listLink()),
-    part("Raised an alert", "alerted"),
-    part("Ended unhappy", "unhappy"),
-    part("Turned around", "turned"),
-  );
-}
-
-function trendCard({ conversations }, whose, clock) {
-  const { periods, per, untimed } = periodsOf(conversations, clock);
+function trendCard(recording, whose, clock) {
+  const { periods, per, untimed } = periodsOf(recording, clock);
   const key = (mood, name) => h("span", { "data-mood": mood }, name);
   return card(
     "Trend",
@@ -85,42 +58,6 @@ function trendCard({ conversations }, whose, clock) {
     h("div.key", key("pleased", "Pleased, above"), key("unhappy", "Unhappy, below"), key("volume", "Volume")),
     trendChart(periods),
     h("details", h("summary", "Show as a table"), trendTable(periods)),
-  );
-}
-
-function bars(totals, whole, filter, describe) {
-  const rows = totals.map((total) => {
-    const [name, colour] = describe(total);
-    return h(
-      colour ? "a.share.toned" : "a.share",
-      { ...colour, href: listLink(`${filter}:${total.label}`) },
-      h("span.share-name", name),
-      meter(total.count / totals[0].count),
-      h("strong.figure", percent(total.count / whole)),
-      h("span.figure", number(total.count)),
-    );
-  });
-  const rest = rows.splice(BARS_SHOWN);
-  return h("div.shares", rows, rest.length > 0 && h("details", h("summary", `${rest.length} more`), rest));
-}
-
-function emotionCard({ emotions }, whose) {
-  const whole = emotions.reduce((sum, { count }) => sum + count, 0);
-  const describe = ({ label, count, valence }) => [
-    emotionChip({ emotion: label, valence: valence / count }),
-    tone(label),
-  ];
-  return card("Emotions", `Share of ${whose}`, bars(emotions, whole, "emotion", describe));
-}
-
-function causeCard({ conversations }, { causes }) {
-  if (conversations.every(({ cause }) => cause === null)) return null;
-  const without = conversations.length - causes.reduce((sum, { count }) => sum + count, 0);
-  return card(
-    "Causes",
-    "Share of conversations, by their main cause",
-    bars(causes, conversations.length, "cause", ({ label }) => [labelName(label)]),
-    without > 0 && h("p.quiet", `No cause found in ${counted(without, "conversation")}.`),
   );
 }
 
@@ -148,11 +85,7 @@ function ruleCard({ conversations }, { rules, filters }) {
     number(filters.get(`rule:${label}`)?.size ?? 0),
   ];
   const figures = table(["Rule", "Alerts", "Per 100 conversations", "Conversations"], rules.map(row));
-  return card(
-    "Rules",
-    "What each would have fired, had this been live",
-    h("div.sideways", { tabindex: 0 }, figures),
-  );
+  return card("Rules", "What each would have fired, had this been live", figures);
 }
 
 function foot({ notes, model, version, masked }) {

@@ -44,8 +44,7 @@ function countIn(target, line) {
 }
 
 /** By the clock, or by stage of conversation where the times say too little. */
-export function periodsOf(conversations, clock) {
-  const lines = conversations.flatMap((conversation) => conversation.judged);
+export function periodsOf({ conversations, judged: lines }, clock) {
   const timed = lines.filter((line) => line.timestamp !== null);
   const first = timed.reduce((least, line) => Math.min(least, line.timestamp), Infinity);
   const last = timed.reduce((most, line) => Math.max(most, line.timestamp), -Infinity);

@@ -2,11 +2,12 @@
 
 import { namesACause } from "../shared/format.js";
 import { LEVELS, moodOf } from "../shared/marks.js";
+import { speakerKey } from "../shared/speakers.js";
 
 const TREND_POINTS = 12;
 const PREVIEW_CHARACTERS = 140;
 
-export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
 export const previewOf = (text) => text.slice(0, PREVIEW_CHARACTERS);
 
 export function readRecording() {
@@ -23,7 +24,8 @@ export function readRecording() {
     conversation.judged = conversation.messages.filter((line) => line.role === "user" || !hasUsers);
     Object.assign(conversation, summarised(conversation));
   }
-  return { ...about, hasUsers, conversations, worstFirst: conversations.toSorted(byTrouble) };
+  const judged = conversations.flatMap((conversation) => conversation.judged);
+  return { ...about, hasUsers, judged, conversations, worstFirst: conversations.toSorted(byTrouble) };
 }
 
 function addRow(byConversation, [conversationId, id, speaker, role, seconds, text, felt, why, alerts]) {
@@ -71,12 +73,14 @@ function summarised({ messages, judged, alerts }) {
     valence: worst.emotion.valence,
     preview: previewOf(worst.text),
     cause: mainCause(judged),
-    trend: thinned(valences),
+    trend: thinned(
+      messages.filter((line) => speakerKey(line) === speakerKey(worst)).map((line) => line.emotion.valence),
+    ),
     openAt: gravest?.message_id,
   };
 }
 
-function mainCause(lines) {
+export function mainCause(lines) {
   const totals = new Map();
   for (const { cause } of lines) {
     if (namesACause(cause?.cause)) totals.set(cause.cause, (totals.get(cause.cause) ?? 0) + cause.confidence);
@@ -85,7 +89,7 @@ function mainCause(lines) {
   return strongest?.[0] ?? (lines.some((line) => line.cause) ? "none" : null);
 }
 
-function thinned(values) {
+export function thinned(values) {
   const points = Math.min(values.length, TREND_POINTS);
   const edge = (index) => Math.floor((index * values.length) / points);
   return Array.from({ length: points }, (_, index) => mean(values.slice(edge(index), edge(index + 1))));

@@ -12,19 +12,18 @@ export function tally({ conversations, rules }) {
   const fired = new Map(rules.map(({ name, severity }) => [name, { severity, count: 0 }]));
 
   for (const conversation of conversations) {
-    for (const { emotion } of conversation.judged) {
+    for (const { emotion, cause } of conversation.judged) {
       const total = emotions.get(emotion.emotion) ?? { count: 0, valence: 0 };
       emotions.set(emotion.emotion, { count: total.count + 1, valence: total.valence + emotion.valence });
       note(`emotion:${emotion.emotion}`, conversation);
+      if (!namesACause(cause?.cause)) continue;
+      causes.set(cause.cause, { count: (causes.get(cause.cause)?.count ?? 0) + 1 });
+      note(`cause:${cause.cause}`, conversation);
     }
     for (const { rule, severity } of conversation.alerts) {
       fired.set(rule, { severity, count: (fired.get(rule)?.count ?? 0) + 1 });
       note(`rule:${rule}`, conversation);
       if (severity !== "info") note("alerted", conversation);
-    }
-    if (namesACause(conversation.cause)) {
-      causes.set(conversation.cause, { count: (causes.get(conversation.cause)?.count ?? 0) + 1 });
-      note(`cause:${conversation.cause}`, conversation);
     }
     if (conversation.ending === "unhappy") note("unhappy", conversation);
     if (conversation.ending === "pleased" && filters.get("alerted")?.has(conversation))

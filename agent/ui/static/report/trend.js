@@ -1,5 +1,6 @@
 import { fill, h, onWidth, svg } from "../shared/dom.js";
 import { counted, number, percent } from "../shared/format.js";
+import { table } from "./card.js";
 
 const TREND = { height: 250, left: 46, top: 10, bottom: 64, volume: 24, widestBar: 44 };
 
@@ -64,28 +65,5 @@ export function trendTable(periods) {
   return table(
     ["Period", "Messages", "Unhappy", "Pleased"],
     periods.filter((period) => period.total).map((period) => [period.title, ...cells(period)]),
-  );
-}
-
-export function table(headings, rows) {
-  return h(
-    "table",
-    h(
-      "thead",
-      h(
-        "tr",
-        headings.map((heading) => h("th", { scope: "col" }, heading)),
-      ),
-    ),
-    h(
-      "tbody",
-      rows.map(([first, ...rest]) =>
-        h(
-          "tr",
-          h("th", { scope: "row" }, first),
-          rest.map((cell) => h("td", cell)),
-        ),
-      ),
-    ),
   );
 }

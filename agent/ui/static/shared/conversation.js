@@ -76,6 +76,7 @@ export class ConversationPane {
   reveal(messageId) {
     this.#explain(messageId);
     this.transcript.reveal(messageId);
+    this.alerts.show(this.alerts.ids, messageId);
   }
 
   showNotice(...content) {

@@ -40,7 +40,8 @@ export function tone(emotion) {
 
 /** The face follows the valence, so it suits the labels of any bundle. */
 export function emotionChip({ emotion, valence, confidence }) {
-  const mouth = `M5.2 ${10.3 - valence * 0.7}q2.8 ${valence * 3.2} 5.6 0`;
+  const smile = moodOf(valence) === "neutral" ? 0 : valence;
+  const mouth = `M5.2 ${10.3 - smile * 0.7}q2.8 ${smile * 3.2} 5.6 0`;
   const face = icon("info");
   face.firstChild.setAttribute(
     "d",

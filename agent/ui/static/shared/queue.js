@@ -9,6 +9,7 @@ export class Queue {
   #items = [];
   #rows = new Map();
   #current = null;
+  #keptPlace = -1;
   #rowsMade = 0;
   #canvas = h("div.queue-canvas", { role: "presentation" });
   #empty = h("div.empty");
@@ -43,14 +44,21 @@ export class Queue {
 
   select(id) {
     this.#current = id;
+    this.#keptPlace = -1;
     this.#scrollTo(this.#index);
     this.#draw();
   }
 
+  /** The current row is about to sink. The next step goes on from where it stands now. */
+  keepPlace() {
+    this.#keptPlace = this.#index;
+  }
+
   step(rows) {
-    const index = Math.max(0, Math.min(this.#items.length - 1, this.#index + rows));
     if (!this.#items.length) return;
-    this.select(this.#items[index].conversation_id);
+    const hasLeft = this.#keptPlace >= 0 && this.#keptPlace !== this.#index;
+    const from = hasLeft ? this.#keptPlace - (rows > 0 ? 1 : 0) : this.#index;
+    this.select(this.#items[Math.max(0, Math.min(this.#items.length - 1, from + rows))].conversation_id);
     this.choose(this.#current, "browsing");
   }
 

@@ -4,7 +4,7 @@ import { icon } from "./marks.js";
 
 /** Steps through some of a conversation's messages, such as those with alerts. */
 export class Stepper {
-  #ids = [];
+  ids = [];
   #at = -1;
   #label = h("span", { "aria-live": "polite" });
 
@@ -17,8 +17,8 @@ export class Stepper {
     this.element = h("div.stepper", this.#label, button("Previous", "up", -1), button("Next", "down", 1));
   }
 
-  show(ids, current = this.#ids[this.#at]) {
-    this.#ids = ids;
+  show(ids, current = this.ids[this.#at]) {
+    this.ids = ids;
     this.#at = ids.indexOf(current);
     this.element.hidden = !ids.length;
     const total = `${number(ids.length)} ${ids.length === 1 ? this.one : this.many}`;
@@ -27,8 +27,8 @@ export class Stepper {
   }
 
   #step(step) {
-    const id = this.#ids.at((this.#at < 0 ? Math.min(step, 0) : this.#at + step) % this.#ids.length);
-    this.show(this.#ids, id);
+    const id = this.ids.at((this.#at < 0 ? Math.min(step, 0) : this.#at + step) % this.ids.length);
+    this.show(this.ids, id);
     this.reveal(id);
   }
 }
