@@ -33,6 +33,8 @@ from agent.sample import SAMPLE
 if TYPE_CHECKING:
     from agent.stream.kafka import Kafka
 
+_NO_INPUT = "name a FILE, or try --sample"
+
 
 def _print_rules(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
@@ -114,6 +116,8 @@ def replay(
         with closing(Recording()) as recording:
             with showing_progress(log, "Reading", None) as advance:
                 tally = record(paths, reading, recording, advance)
+            if not (files or sample or recording.messages or tally.skipped):
+                raise click.UsageError(_NO_INPUT)
             if kafka:
                 last_words = _send(kafka, recording, outputs, log)
             else:
@@ -165,7 +169,7 @@ def _inputs(files: tuple[Path, ...], sample: bool) -> list[Path]:
     if files or sample:
         return [*([SAMPLE] if sample else []), *files]
     if sys.stdin is None or sys.stdin.isatty():
-        raise click.UsageError("name a FILE, or try --sample")
+        raise click.UsageError(_NO_INPUT)
     return [Path("-")]
 
 

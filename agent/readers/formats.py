@@ -20,7 +20,7 @@ class Format(NamedTuple):
 FORMATS = {
     "jsonl": Format(json_records.read_lines, json_records.recognise_lines, is_log=True),
     "json": Format(json_records.read_document, json_records.recognise_document),
-    "chatlog": Format(json_records.read_document, is_log=True),
+    "chatlog": Format(json_records.read_document),
     "discord": Format(json_records.read_document),
     "telegram": Format(json_records.read_document, is_log=True),
     "slack": Format(slack.read),

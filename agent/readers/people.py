@@ -59,7 +59,7 @@ class Names:
         self._uses: dict[str, int] = {}
 
     def of(self, account: object, name: str) -> str:
-        account = account or name
+        account, name = account or name, name[:60]  # at four bytes a character, this fits a speaker's limit
         if account not in self._of_account:
             uses = self._uses[name] = self._uses.get(name, 0) + 1
             self._of_account[account] = name if uses == 1 else f"{name} ({uses})"

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -40,7 +41,7 @@ class Source:
     def head(self) -> str:
         """The first part of the text, to recognise the format by."""
         with self._text(errors="replace") as text:
-            return text.read(HEAD_BYTES).lstrip("\ufeff")
+            return unicodedata.normalize("NFC", text.read(HEAD_BYTES).lstrip("\ufeff"))
 
     def at(self, line: int) -> str:
         return f"{self.name}:{line}"

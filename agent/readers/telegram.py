@@ -9,8 +9,9 @@ _MEDIA = {"photo", "file", "media_type", "poll", "location_information", "contac
 
 
 def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
-    own_fields = {"date_unixtime", "from_id", "from", "actor", "actor_id"} & message.keys()
-    return _kind(message) in ("message", "service", "unsupported") and "date" in message and bool(own_fields)
+    own_fields = {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
+    is_own = bool(own_fields) or {"date", "from"} <= message.keys()
+    return is_own and _kind(message) in ("message", "service", "unsupported")
 
 
 def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:

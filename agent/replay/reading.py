@@ -105,8 +105,12 @@ class _Recorder:
             return Skip.BLANK
         # A file's name need not be valid UTF-8.
         name = entry.conversation or source.title.encode(errors="replace").decode()
+        # An id that is too long is an error, but the name of a chat or a file is just cut short.
+        stated_id = entry.conversation if entry.conversation and not entry.key else "-"
         try:
-            Message(name, "-" if entry.message_id is None else entry.message_id, entry.speaker, entry.text)
+            Message(
+                stated_id, "-" if entry.message_id is None else entry.message_id, entry.speaker, entry.text
+            )
         except InvalidMessage as error:
             raise ReadError(entry.where, str(error)) from None
         if role := chosen_role(entry.speaker, self._options):

@@ -124,6 +124,7 @@ class Recording:
         execute, identity = self._database.execute, msgspec.json.encode([name, origin])
         if known := execute("SELECT id FROM conversations WHERE identity = ?", (identity,)).fetchone():
             return int(known[0])
+        name = _suffixed(name, "")
         (latest,) = execute("SELECT max(copy) FROM conversations WHERE given_name = ?", (name,)).fetchone()
         for copy in itertools.count((latest or 0) + 1):
             unique = (

@@ -9,6 +9,7 @@ fewer of those with none. Thresholds are chosen on the German file alone; the Po
 import argparse
 import itertools
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -78,10 +79,15 @@ def sweep(views, defaults):
         rates = [chats.rates(a | b) for chats, a, b in zip(views, fired[upset], fired[outburst], strict=True)]
         return [margin for caught, false in rates for margin in (caught - LEAST_CAUGHT, MOST_FALSE - false)]
 
-    scored = [(margins(upset, outburst), upset, outburst) for upset in UPSET for outburst in OUTBURST]
-    # Among equals, the quieter setting.
-    scored.sort(key=lambda row: (min(row[0]), sum(row[0]), row[2], row[1]), reverse=True)
-    return [(min(margins), upset, outburst) for margins, upset, outburst in scored]
+    worst = {(upset, outburst): min(margins(upset, outburst)) for upset in UPSET for outburst in OUTBURST}
+
+    def merit(setting):
+        """The file is small, so among equals prefer one whose neighbours do well too, then the quieter."""
+        (count, threshold), outburst = setting
+        near = [each for each in UPSET if each[0] == count and abs(each[1] - threshold) < 0.06]
+        return worst[setting], fmean(worst[each, outburst] for each in near), outburst, threshold
+
+    return [(worst[setting], *setting) for setting in sorted(worst, key=merit, reverse=True)]
 
 
 def with_setting(defaults, upset, outburst):

@@ -215,3 +215,10 @@ def test_discord_keeps_what_people_and_bots_wrote(read):
     assert result.said == [("Ana", "@bo no 😡 :blob:"), ("Helper", "Done")]
     assert (result.each("role"), result.each("conversation_id")) == (["user", "bot"], ["help"] * 2)
     assert (result.formats, result.skipped) == (["discord"], {Skip.SYSTEM: 1, Skip.MEDIA: 1})
+
+
+def test_long_names_of_chats_and_people_are_cut_without_merging(read):
+    chats = [
+        {"id": n, "name": "가" * 128, "messages": [telegram(1, "나" * 128, "user1", "Hi")]} for n in (1, 2)
+    ]
+    assert len(set(read("result.json", {"chats": {"list": chats}}).each("conversation_id"))) == 2

@@ -204,3 +204,7 @@ def test_to_kafka_sends_the_messages_without_loading_a_model(kafka):
     )
     assert (result.returncode, result.stdout) == (0, "")
     assert f"Sent 51 messages to {kafka.prefix}.messages." in result.stderr
+
+
+def test_with_no_input_at_all_it_points_to_the_sample(replay):
+    assert "--sample" in replay(stdin="", status=2).stderr
