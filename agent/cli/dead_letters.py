@@ -32,8 +32,8 @@ def list_letters(connections: Connections, as_json: bool) -> None:
             when = datetime.fromtimestamp(letter.timestamp / 1000, UTC)
             if as_json:
                 fields = letter._asdict() | {"timestamp": when}
-                for name in ("key", "value"):
-                    raw = fields.pop(name)
+                for name, raw in (("key", letter.key), ("value", letter.value)):
+                    del fields[name]
                     fields[f"{name}_base64"] = None if raw is None else base64.b64encode(raw).decode()
                 click.echo(msgspec.json.encode(fields))
             else:

@@ -47,7 +47,9 @@ class RedisStore:
             self.client = Redis.from_url(
                 url, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 1)
             )
-            self.client.connection_pool.make_connection()  # does not connect, but meets unknown options
+            # This does not connect yet, but it meets any unknown option in the URL.
+            pool = self.client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)
         except (ValueError, TypeError, RedisError):  # its text may quote a part of the password
             raise UserError(
                 "the Redis URL must look like redis://[:PASSWORD@]HOST:PORT/0, or rediss:// for TLS, "
@@ -126,6 +128,6 @@ class RedisStore:
         try:
             yield
         except (RedisError, OSError) as error:
-            where = self.client.get_connection_kwargs()
+            where = self.client.connection_pool.connection_kwargs
             address = where.get("path") or f"{where.get('host', 'localhost')}:{where.get('port', 6379)}"
             raise Unavailable(f"cannot use Redis at {address}: {error}") from None

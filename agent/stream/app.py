@@ -5,7 +5,8 @@ from typing import Any, cast
 
 import faust
 import structlog
-from faust.types import TP, StreamT
+from faust.app.base import BootStrategy
+from faust.types import TP
 
 from agent.records import Record
 from agent.state.progress import Position
@@ -19,9 +20,12 @@ _HANDOVER_SECONDS = 5
 log = structlog.get_logger()
 
 
+class _ConsumerOnly(BootStrategy):
+    enable_kafka_producer = False  # events go through agent.stream.producer, as `serve`'s messages do
+
+
 class WorkerApp(faust.App):
-    class BootStrategy(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
-        enable_kafka_producer = False  # events go through agent.stream.producer, as those of `serve` do
+    BootStrategy = _ConsumerOnly
 
     def __init__(self, kafka: Kafka, backlog: Backlog, health: Health) -> None:
         super().__init__(
@@ -39,8 +43,8 @@ class WorkerApp(faust.App):
         # Raw, because one record that a serializer refuses would stall its partition for good.
         messages = self.topic(kafka.topic(MESSAGES), key_serializer="raw", value_serializer="raw", acks=False)
         self.agent(messages, name="receive")(self._receive)
-        self.on_partitions_revoked.connect(self._on_revoked)
-        self.on_partitions_assigned.connect(self._on_assigned)
+        self.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
+        self.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
 
     @property
     def reader(self) -> Consumer:
@@ -52,9 +56,9 @@ class WorkerApp(faust.App):
         if offsets := await self.backlog.drain(seconds):
             await self.reader.commit_offsets(offsets)
 
-    async def _receive(self, stream: StreamT[Any]) -> None:
+    async def _receive(self, stream: Any) -> None:
         async for event in stream.noack().events():
-            message: Any = event.message
+            message = event.message
             if message.epoch == self.reader.epoch:
                 position = Position(message.partition, message.offset, round((message.timestamp or 0) * 1000))
                 self.backlog.add(message.partition, Record(message.value, message.key, position))
@@ -67,6 +71,9 @@ class WorkerApp(faust.App):
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)
+
+    def _on_rebalance_when_stopped(self) -> None:
+        """Faust would close the client from the wrong event loop; it is about to be closed anyway."""
 
     def _create_directories(self) -> None:
         """They are for tables, and we have none."""

@@ -33,9 +33,16 @@ async def reading(
             raise
         raise kafka.unavailable(error) from None
     finally:
-        # While the broker is away, `stop` raises a CancelledError of its own and leaves the sockets open.
-        await asyncio.wait([asyncio.create_task(consumer.stop())], timeout=5)
-        await consumer._client.close()
+        await stop_consumer(consumer)
+
+
+async def stop_consumer(consumer: AIOKafkaConsumer) -> None:
+    """While the broker is away, `stop` alone may hang, or raise and leave the sockets open."""
+    stopping = asyncio.create_task(consumer.stop())
+    stopping.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([stopping], timeout=2)
+    stopping.cancel()
+    await consumer._client.close()
 
 
 async def polls(consumer: AIOKafkaConsumer, follow: bool) -> AsyncIterator[list[ConsumerRecord]]:

@@ -1,6 +1,7 @@
 """How to reach Kafka, and the names of the topics."""
 
 import ssl
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -77,4 +78,5 @@ class Kafka:
         }
 
     def unavailable(self, error: BaseException) -> Unavailable:
-        return Unavailable(f"cannot use Kafka at {self.servers}: {str(error) or 'it does not answer'}")
+        cause = textwrap.shorten(str(error), 160) or "it does not answer"
+        return Unavailable(f"cannot use Kafka at {self.servers}: {cause}")

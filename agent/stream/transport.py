@@ -5,6 +5,7 @@ over dropped records in a partition that has no commit yet, and crashes when a c
 """
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -15,6 +16,7 @@ from faust.types import TP
 
 from agent.outage import Unavailable, until_available
 from agent.stream.backlog import BATCH_RECORDS
+from agent.stream.consumer import stop_consumer
 from agent.stream.kafka import FAILURES, MESSAGES
 
 if TYPE_CHECKING:
@@ -46,11 +48,29 @@ class _Thread(driver.AIOKafkaConsumerThread):
             metadata_max_age_ms=30_000,
         )
 
+    @property
+    def client_is_dead(self) -> bool:
+        """A reply that aiokafka does not expect, such as an empty assignment, ends its tasks for good."""
+        client = self._ensure_consumer()
+        return bool(client._coordinator._coordination_task.done() or client._fetcher._fetch_task.done())
+
+    async def replace_client(self, dead: AIOKafkaConsumer) -> None:
+        fresh = self._create_consumer(self.thread_loop)
+        try:
+            await fresh.start()
+        except BaseException:
+            await fresh._client.close()
+            raise
+        fresh.subscribe(list(dead.subscription()), listener=self._rebalance_listener)
+        self._consumer = fresh
+        await stop_consumer(dead)
+
 
 class Consumer(driver.Consumer):
     """After any interruption it reads each partition again from its committed offset, with no gap."""
 
     app: "WorkerApp"
+    _thread: _Thread
     epoch = 0  # counts the interruptions
     is_leaving = False
     _epoch_of_position = -1
@@ -73,7 +93,7 @@ class Consumer(driver.Consumer):
 
     @property
     def is_connected(self) -> bool:
-        return getattr(self._thread._consumer, "_coordinator", None) is not None
+        return self._thread._consumer is not None and bool(self._thread._consumer.subscription())
 
     async def perform_seek(self) -> None:
         """Seeking is left to the task that fetches, so that the two cannot cross."""
@@ -92,6 +112,10 @@ class Consumer(driver.Consumer):
 
     async def lags(self) -> dict[int, int]:
         """The records to do in each of our partitions. It always asks the broker, so it is also a probe."""
+        if self._thread.client_is_dead:
+            log.warning("the Kafka client failed; joining the group again with a new one")
+            self.stop_flow()
+            await self._ask(self._thread.replace_client)
         partitions = dict(self.app.backlog.partitions)
 
         async def ends_and_positions(client: AIOKafkaConsumer) -> dict[int, tuple[int, int]]:
@@ -109,9 +133,10 @@ class Consumer(driver.Consumer):
         }
 
     async def _drain_messages(self, fetcher: Any) -> None:
-        while not (self.should_stop or fetcher.should_stop):
-            await until_available(self._fetch, lambda error: self.app.health.report("fetching", error))
-            self.app.health.report("fetching", None)
+        with contextlib.suppress(asyncio.CancelledError):  # Faust would log its own stop as a crash
+            while not (self.should_stop or fetcher.should_stop):
+                await until_available(self._fetch, lambda error: self.app.health.report("fetching", error))
+                self.app.health.report("fetching", None)
 
     async def _fetch(self) -> None:
         if not self.flow_active:

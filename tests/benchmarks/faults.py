@@ -13,8 +13,8 @@ if __name__ == "__main__":
     started = time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="moodwire-faults-"))
     print(f"seed {seed}; logs and data are kept in {folder}")
-    run = FaultRun(folder, write_tiny_bundle(folder / "bundle"), seed)
-    faults, verdict = run.run(100_000, rounds=4, workers=3, tell=lambda line: print(line, flush=True))
+    run = FaultRun(folder, write_tiny_bundle(folder / "bundle"), 100_000, seed)
+    faults, verdict = run.run(rounds=4, workers=3, tell=lambda line: print(line, flush=True))
     print(
         f"{len(run.traffic.valid):,} messages, {faults} faults, {time.monotonic() - started:,.0f} s: "
         f"all {verdict.events:,} events of replay and no other, in order; {verdict.repeats:,} repeats, "

@@ -7,9 +7,11 @@ import random
 import signal
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import redis
 
+from agent.conversation import SEEN_MESSAGES
 from agent.messages import Message, encode_message
 from agent.stream.kafka import Kafka
 from agent.stream.topics import ensure_topics
@@ -35,27 +37,29 @@ SECRET_WORD = "charged"  # in many texts, and so in no log
 
 
 class Traffic:
-    """One conversation that gets 40% of the messages, and many short ones; some keyed wrongly."""
+    """One long conversation and many short ones, some keyed wrongly, with repeats and junk in between."""
 
-    def __init__(self, rng):
-        self.rng = rng
+    def __init__(self, count, seed):
+        self.rng = random.Random(seed)
         self.valid, self.refused = [], set()
         self._turns = Counter()
+        self._unsent = iter([self._next_pairs() for _ in range(count)])
 
-    def pairs(self, count):
-        pairs = []
-        for _ in range(count):
-            number = len(self.valid)
-            conversation = "long" if self.rng.random() < 0.4 else f"c{number // 20 + self.rng.randrange(30)}"
-            speaker = self.rng.randrange(12 if conversation == "long" else 3)
-            role = "agent" if speaker == 2 else "user"
-            message = Message(conversation, f"m{number}", f"s{speaker}", sentence(self.rng), role)
-            self.valid.append(message)
-            self._turns[conversation] += 1
-            key = b"wrong" if conversation.endswith("7") else conversation.encode()
-            pairs.append((key, encode_message(message)))
-            pairs += self._mischief(message, key)
-        return pairs
+    def take(self, count):
+        """The (key, value) pairs for the next `count` valid messages, or with None for all that are left."""
+        return [pair for pairs in itertools.islice(self._unsent, count) for pair in pairs]
+
+    def _next_pairs(self):
+        number = len(self.valid)
+        is_long = self.rng.random() < (0.4 if self._turns["long"] < 2 * SEEN_MESSAGES else 0.05)
+        conversation = "long" if is_long else f"c{number // 20 + self.rng.randrange(30)}"
+        speaker = self.rng.randrange(20 if is_long else 3)
+        role = "agent" if speaker == 2 else "user"
+        message = Message(conversation, f"m{number}", f"s{speaker}", sentence(self.rng), role)
+        self.valid.append(message)
+        self._turns[conversation] += 1
+        key = b"wrong" if conversation.endswith("7") else conversation.encode()
+        return [(key, encode_message(message)), *self._mischief(message, key)]
 
     def _mischief(self, message, key):
         chance, value = self.rng.random(), encode_message(message)
@@ -74,10 +78,10 @@ class Traffic:
 
 
 class FaultRun:
-    def __init__(self, folder, bundle, seed):
+    def __init__(self, folder, bundle, messages, seed):
         self.folder, self.bundle = folder, bundle
         self.rng = random.Random(seed)
-        self.traffic = Traffic(self.rng)
+        self.traffic = Traffic(messages, seed)
         self.switches = folder / "switches"
         self.switches.mkdir()
         self.rules = folder / "rules.toml"
@@ -88,12 +92,14 @@ class FaultRun:
         self.workers = []
         self._numbers = itertools.count()
 
-    def run(self, messages, rounds, workers, tell=lambda line: None):
+    def run(self, rounds, workers, tell=lambda line: None):
         faults = []
         for _ in range(rounds):
             faults += [*self.rng.sample(FAULTS[:-1], len(FAULTS) - 1), FAULTS[-1]]
-        self.share = -(-messages // len(faults))
-        with self.broker, self.redis, contextlib.ExitStack() as stack:
+        self.share = len(self.traffic.valid) // len(faults)
+        with ThreadPoolExecutor(1) as beside, self.broker, self.redis, contextlib.ExitStack() as stack:
+            settings = {"model": self.bundle, "rules": self.rules}
+            expected = beside.submit(verifier.replayed, self.traffic.valid, self.folder, **settings)
             stack.callback(lambda: [worker.kill() for worker in self.workers])
             asyncio.run(ensure_topics(self.kafka))
             self.workers += [self._new_worker().start() for _ in range(workers)]
@@ -107,10 +113,10 @@ class FaultRun:
                 else:
                     getattr(self, "_" + fault.replace(" ", "_"))()
                 tell(f"{fault}: {time.monotonic() - started:.0f} s")
-            self._feed(1)
+            verifier.produce(self.kafka, self.traffic.take(None))
             self._wait_until_all_is_acknowledged()
             self._stop_all()
-            return len(faults), self._verify()
+            return len(faults), self._verify(expected.result())
 
     def _kill_when(self, step):
         (self.switches / step).touch()
@@ -181,12 +187,11 @@ class FaultRun:
         self._wait_until_all_is_acknowledged()
         self._stop_all()
         verifier.rewind(self.kafka)
-        assert verifier.uncommitted(self.kafka) >= len(self.traffic.valid)
+        assert verifier.uncommitted(self.kafka) > SEEN_MESSAGES
         for worker in self.workers:
             worker.start()
 
-    def _verify(self):
-        expected = verifier.replayed(self.traffic.valid, self.folder, model=self.bundle, rules=self.rules)
+    def _verify(self, expected):
         verdict = verifier.verify(self.kafka, expected)
         letters = verifier.read_topic(self.kafka, "dead-letters")
         assert {letter.value for letter in letters} == self.traffic.refused
@@ -205,7 +210,7 @@ class FaultRun:
         )
 
     def _feed(self, count=None):
-        verifier.produce(self.kafka, self.traffic.pairs(count or self.share))
+        verifier.produce(self.kafka, self.traffic.take(count or self.share))
 
     @contextlib.contextmanager
     def _switch(self, name):

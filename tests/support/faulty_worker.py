@@ -2,7 +2,8 @@
 
 In the folder of switches, a file named after one of STEPS makes the first worker that gets there
 kill -9 itself. "model-once" fails one call of the model, "model-down" fails all while it exists, and
-"model-hangs" blocks them. A text that holds POISON always fails.
+"model-hangs" blocks them. A text that holds POISON always fails. "empty-assignment" gives the next
+worker that joins the reply that a broker sends to a member whom the group's leader left out.
 """
 
 import multiprocessing
@@ -65,6 +66,8 @@ def _main(switches, log_path, environment):
 
 
 def _install(folder):
+    from aiokafka.consumer.group_coordinator import GroupCoordinator
+
     from agent.engine import Engine
     from agent.state.redis import RedisStore
     from agent.stream.backlog import Backlog
@@ -83,6 +86,13 @@ def _install(folder):
 
     load, save, publish = RedisStore.load, RedisStore.save, Producer.publish
     process, finish = Engine.process, Backlog.finish
+
+    join_complete = GroupCoordinator._on_join_complete
+
+    async def faulty_join_complete(self, generation, member, protocol, assignment):
+        await join_complete(
+            self, generation, member, protocol, b"" if claim("empty-assignment") else assignment
+        )
 
     async def faulty_load(self, ids):
         die_at("parsed")
@@ -119,3 +129,4 @@ def _install(folder):
 
     RedisStore.load, RedisStore.save, Producer.publish = faulty_load, faulty_save, faulty_publish
     Engine.process, Backlog.finish = faulty_process, faulty_finish
+    GroupCoordinator._on_join_complete = faulty_join_complete

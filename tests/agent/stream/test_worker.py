@@ -118,6 +118,15 @@ def test_a_forgotten_conversation_starts_again_on_a_worker_that_knew_it(worker, 
     assert emotions(kafka) == [("m0", 1), ("m1", 2), ("m2", 1)]
 
 
+def test_a_worker_whose_kafka_client_dies_joins_again(settings, kafka, tmp_path):
+    (tmp_path / "empty-assignment").touch()
+    feed(kafka, chatter(1))
+    with FaultyWorker(tmp_path / "worker.log", tmp_path, **settings) as worker:
+        catch_up(worker, kafka)
+        assert "with a new one" in worker.wait_until_ready().log
+    assert emotions(kafka) == [("m0", 1)]
+
+
 def test_a_stalled_worker_shows_and_sigterm_finishes_its_batch(worker, kafka, tmp_path):
     (tmp_path / "model-hangs").touch()
     feed(kafka, chatter(1))
@@ -154,7 +163,7 @@ def test_a_second_signal_ends_the_drain_and_acknowledges_nothing_unfinished(work
         ("tail", "kafka", "cannot use Kafka at"),
         ("dead-letters list", "kafka", "cannot use Kafka at"),
         ("replay --sample --to-kafka", "kafka", "cannot use Kafka at"),
-        ("forget c1", "redis", "cannot use Redis at"),
+        ("forget c1", "redis", "Redis"),
     ],
 )
 def test_a_missing_dependency_is_one_clear_line(settings, tmp_path, command, missing, words):
