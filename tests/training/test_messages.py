@@ -23,6 +23,7 @@ def everything(path):
         CLEAN,
         "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("Oh,,", "Oh,NaN,N/A").replace("boiler", "Ｂoiler."),
         "Labelled in May\n\n" + CLEAN.replace("conversation_id", "Conversation ID") + ",,,,,\n",
         CLEAN.replace("cross", "Cross ").replace("\n7,sam,agent", "\n7.0,sam,Agent"),
     ],

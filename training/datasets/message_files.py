@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from training.dialogues import TrainingError
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
 _LONGEST_LABEL = 64
+_UNLABELLED = {"nan", "null", "na", "n/a", "#n/a", "-", "?"}  # how data frames and people fill an empty cell
 _GUARD = re.compile(r"\A'(?=\s*[=+\-@＝＋－＠])")  # what `replay --csv` puts before a would-be formula
 
 Rows = Iterator[tuple[int, dict[str, Any]]]
@@ -54,7 +56,7 @@ def _message(fields: dict[str, Any], where: str) -> Labelled:
     text.encode()  # JSON can hold half of a surrogate pair, which no tokeniser takes
     if not (conversation := as_name(fields.get("conversationid"))) and text.strip():
         raise ValueError("`conversation_id` is missing")
-    if (role := as_name(fields.get("role")).lower() or "user") not in ("user", "agent", "bot"):
+    if (role := plain(as_name(fields.get("role"))) or "user") not in ("user", "agent", "bot"):
         raise ValueError("`role` must be user, agent or bot")
     if not (turn := as_name(fields.get("turn")) or "0").isdecimal():
         raise ValueError("`turn` must be a whole number")
@@ -72,10 +74,10 @@ def _message(fields: dict[str, Any], where: str) -> Labelled:
 
 
 def _label(fields: dict[str, Any], kind: str) -> str:
-    label = as_name(value := fields.get(kind)).lower()
+    label = unicodedata.normalize("NFKC", as_name(value := fields.get(kind))).lower().rstrip(".")
     if isinstance(value, list | dict) or len(label) > _LONGEST_LABEL or not label.isprintable():
         raise ValueError(f"`{kind}` must be one label, of at most {_LONGEST_LABEL} printable characters")
-    return label
+    return "" if label in _UNLABELLED else label
 
 
 def _json_lines(text: str, path: Path) -> Rows:
