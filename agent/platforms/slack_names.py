@@ -36,7 +36,7 @@ class SlackNames:
     def __init__(
         self, bot_token: str, api_url: str = "https://slack.com/api/", seconds_to_answer: float = 1
     ) -> None:
-        headers = {"authorization": f"Bearer {bot_token}".encode()}
+        headers = {b"authorization": f"Bearer {bot_token}".encode()}
         self._client = httpx.Client(base_url=api_url, headers=headers, timeout=seconds_to_answer)
         self._remembered = functools.lru_cache(_REMEMBERED)(self._ask)  # it does not keep a failure
         self._resting_until = 0.0

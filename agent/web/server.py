@@ -148,3 +148,4 @@ async def _sweep(service: Service, limits: Limits) -> None:
     if expired.rows:
         await service.board.scrub()
     await service.pipeline.store.check()  # the SQLite store drops its idle conversations then
+    await service.pipeline.store.scrub()

@@ -18,7 +18,7 @@ class Summary(msgspec.Struct, kw_only=True):
     account, so a row's rank changes only when its conversation does. `level` is the severity of
     the open `alert`; without one it is `watch` when a user sounds unhappy. `speaker` is the user
     in most need, and `emotion`, `valence`, `cause` and `preview` are theirs. `trend` holds the
-    valence of the latest user messages, oldest first.
+    valence of their latest messages, oldest first.
     """
 
     conversation_id: str

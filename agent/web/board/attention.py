@@ -36,10 +36,11 @@ def summarise(
     summary.rank = _rank(summary.attention, summary.updated)
     summary.turns = max([len(lines), *(line.turn or 0 for line in lines)])
     users = [line for line in lines if line.role == "user"]
-    summary.trend = [round(line.emotion.valence, 2) for line in users if line.emotion][-_TREND_POINTS:]
 
     summary.speaker = speaker or next((line.speaker for line in reversed(users or lines)), "")
-    newest_first = [line for line in reversed(lines) if line.speaker == summary.speaker]
+    theirs = [line for line in lines if line.speaker == summary.speaker]
+    summary.trend = [round(line.emotion.valence, 2) for line in theirs if line.emotion][-_TREND_POINTS:]
+    newest_first = theirs[::-1]
     text = next((line.text for line in newest_first if line.text), "")
     summary.preview = " ".join(text.split())[:_PREVIEW_CHARACTERS]
     if emotion := next((line.emotion for line in newest_first if line.emotion), None):

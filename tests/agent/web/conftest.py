@@ -40,6 +40,7 @@ def serve(mode, tmp_path_factory):
     with contextlib.ExitStack() as stack:
         webhook = stack.enter_context(Endpoint())
         settings = {**mode, **payloads.SETTINGS, "webhook_url": webhook.url}
+        settings |= {"slack_agents": "U01KIM, U02SAM", "slack_ticket_channels": "C02HELP"}
         serve = stack.enter_context(Serve(tmp_path_factory.mktemp("serve"), **settings))
         serve.webhook = webhook
         yield serve

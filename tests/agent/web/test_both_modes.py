@@ -157,6 +157,11 @@ def test_a_platforms_message_counts_once_and_loses_its_text_when_deleted(
     assert "zebra" not in stored(serve, mode)
 
 
+def test_the_team_and_the_ticket_channels_are_taken_from_the_settings(serve):
+    hook(serve, "slack", payloads.slack(channel="C02HELP", user="U02SAM"))
+    assert serve.analysed(f"slack:C02HELP:{payloads.TS}", 1)["messages"][0]["role"] == "agent"
+
+
 def test_slacks_url_check_is_answered_only_when_signed(serve):
     body = json.dumps({"type": "url_verification", "challenge": "abc"}).encode()
     assert hook(serve, "slack", body).json() == {"challenge": "abc"}
@@ -194,14 +199,14 @@ def test_a_kill_loses_no_accepted_message_and_no_undelivered_alert(mode, chat, t
         serve.wait_for(lambda: delivered(webhook, chat), "a failed delivery")
         serve.send(*(message(chat, number, f"text {number}") for number in range(2, 151)))
         serve.kill()
-        webhook.answer = lambda _: 200
-        webhook.received.clear()
 
         serve.start()  # and the token that it made still works
+        accepted = []
+        webhook.answer = lambda received: accepted.append(json.loads(received.body)["data"]["turn"]) or 200
         lines = serve.analysed(chat, 150)["messages"]
         assert [(line["turn"], line["message_id"]) for line in lines] == [(n, str(n)) for n in range(1, 151)]
-        serve.wait_for(lambda: len(delivered(webhook, chat)) >= 150, "every alert")
-        assert [json.loads(it.body)["data"]["turn"] for it in delivered(webhook, chat)] == list(range(1, 151))
+        serve.wait_for(lambda: 150 in accepted, "every alert")
+        assert accepted == list(range(1, 151))
         assert (serve.data_dir / "token").stat().st_mode & 0o077 == 0
 
         with serve.stream("/v1/events") as frames:

@@ -7,6 +7,7 @@ import pytest
 
 from agent.sinks.webhook import new_secret, webhook_sink
 from tests.support.boards import Script
+from tests.support.endpoints import Endpoint
 from tests.support.processes import HOST, ROOT, Process, environment, free_port, is_listening, run_moodwire
 from tests.support.serving import Serve, message
 
@@ -35,8 +36,14 @@ def test_a_taken_port_is_one_clear_line(tmp_path):
         assert "choose another --port" in refusal(tmp_path, port=taken.getsockname()[1])
 
 
-def test_the_demo_plays_into_the_dashboard_and_leaves_nothing_behind(tmp_path, tiny_bundle):
-    with Serve(tmp_path, "--demo", model=tiny_bundle, token=None) as serve:
+def test_the_demo_plays_into_the_dashboard_and_leaves_nothing_behind(tmp_path, tiny_bundle, rules):
+    with (
+        Endpoint() as slack,
+        Serve(
+            tmp_path, "--demo", model=tiny_bundle, rules=rules, token=None, slack_webhook_url=slack.url
+        ) as serve,
+    ):
+        assert b"Conversation demo:" in serve.wait_for(lambda: slack.received, "an alert in Slack")[0].body
         assert f"Sign in    {serve.sign_in_link}" in serve.log
         assert f"listening on http://{HOST}:" in serve.log
         assert "another `moodwire serve` is using" in refusal(tmp_path)

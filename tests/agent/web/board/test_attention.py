@@ -43,7 +43,7 @@ def test_in_a_group_the_summary_is_of_the_unhappiest_person_and_keeps_their_caus
         "billing",
         "Hello??",
     )
-    assert summary.trend == [-0.8, -0.8, 0.8]
+    assert summary.trend == [-0.8, -0.8]
 
 
 def test_only_its_own_speakers_recovery_closes_an_alert(db):

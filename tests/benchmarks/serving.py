@@ -1,0 +1,89 @@
+"""What `serve` adds to the engine's cost, and how it answers with 5,000 conversations.
+
+    python -m tests.benchmarks.serving
+
+It runs the tiny test model: the model is not what is measured. CPU time is read from /proc.
+"""
+
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from agent.messages import parse_message
+from agent.sample import SAMPLE
+from tests.support.bundles import write_tiny_bundle
+from tests.support.serving import Serve, message
+
+CONVERSATIONS, TURNS, SINGLES = 5000, 2, 200
+
+
+def cpu_seconds(serve):
+    fields = Path(f"/proc/{serve.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def engine_cpu_seconds(bundle, messages):
+    from agent.engine import Engine
+    from agent.messages import Message
+    from agent.rules import load_rules
+    from models.analyser import Analyser
+
+    analyser = Analyser.load(bundle, "cpu")
+    engine, states = Engine(analyser, load_rules(None, analyser.emotions, analyser.causes)), {}
+    start = time.process_time()
+    for first in range(0, len(messages), 128):
+        states |= engine.process(
+            [Message(**it) for it in messages[first : first + 128]], states
+        ).conversations
+    return time.process_time() - start
+
+
+def milliseconds(samples):
+    return f"median {statistics.median(samples) * 1000:.0f} ms, p95 {statistics.quantiles(samples, n=20)[-1] * 1000:.0f} ms"
+
+
+def main(folder):
+    bundle = write_tiny_bundle(folder / "bundle")
+    texts = [parse_message(line).text for line in SAMPLE.read_bytes().splitlines()]
+    messages = [
+        message(f"c{number % CONVERSATIONS}", f"m{number}", texts[number % len(texts)])
+        for number in range(CONVERSATIONS * TURNS)
+    ]
+    alone = engine_cpu_seconds(bundle, messages) / len(messages)
+
+    with Serve(folder, model=bundle, max_backlog=len(messages)) as serve:
+        start = cpu_seconds(serve)
+        serve.send(*messages)
+        while "moodwire_backlog 0.0" not in serve.http.get("/metrics").text:
+            time.sleep(2)
+        served = (cpu_seconds(serve) - start) / len(messages)
+        print(f"CPU a message: engine {alone * 1000:.2f} ms, serve adds {(served - alone) * 1000:.2f} ms")
+
+        start = cpu_seconds(serve)
+        for _ in range(5):
+            with serve.stream("/v1/feed") as frames:
+                shown = len(next(frames).data["conversations"])
+        print(f"snapshot of {shown} conversations: {(cpu_seconds(serve) - start) * 200:.0f} ms of CPU")
+
+        answers, results = [], []
+        with serve.stream("/v1/events", params={"type": "moodwire.emotion.v1"}) as frames:
+            for number in range(SINGLES):
+                start = time.perf_counter()
+                serve.send(message(f"c{number}", "single", texts[number % len(texts)]))
+                answers.append(time.perf_counter() - start)
+                next(frames)
+                results.append(time.perf_counter() - start)
+        print(f"one message to its 202: {milliseconds(answers)}; to its event: {milliseconds(results)}")
+
+        start = cpu_seconds(serve)
+        time.sleep(20)
+        print(f"idle: {(cpu_seconds(serve) - start) * 5:.1f}% of a core")
+    size = (serve.data_dir / "board.sqlite3").stat().st_size
+    print(f"board: {size / (len(messages) + SINGLES) / 1000:.1f} KB a message")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
