@@ -41,7 +41,8 @@ def engine_cpu_seconds(bundle, messages):
 
 
 def milliseconds(samples):
-    return f"median {statistics.median(samples) * 1000:.0f} ms, p95 {statistics.quantiles(samples, n=20)[-1] * 1000:.0f} ms"
+    median, p95 = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
+    return f"median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms"
 
 
 def main(folder):
