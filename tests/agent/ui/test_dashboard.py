@@ -255,6 +255,26 @@ def test_the_queue_can_be_worked_through_by_keyboard(serve, script, dashboard):
     expect(page.locator("#trial-text")).to_be_focused()
 
 
+def test_arrows_move_among_alerts_and_among_causes(serve, script, dashboard):
+    script.say("cross", "And it came late", "anger", speaker="bo", cause="delivery").write(serve.data_dir)
+    page = dashboard()
+    page.locator(".alert").first.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_contain_text("Product fault")
+    page.get_by_role("group", name="Transcript").press("Tab")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".verdict")).to_contain_text("Delivery")
+
+
+def test_a_handled_conversation_can_be_reopened(script, dashboard):
+    page = dashboard()
+    page.get_by_role("button", name="Mark handled").click()
+    expect(page).to_have_title("(1) moodwire")
+    expect(page.locator(".alert").first).to_contain_text("handled")
+    page.get_by_role("button", name="Reopen").click()
+    expect(page.locator(".title .badge")).to_have_text("Critical")
+
+
 def test_markup_in_texts_names_and_ids_stays_text(serve, dashboard):
     script = Script()
     for hostile in HOSTILE:

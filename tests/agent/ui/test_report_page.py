@@ -124,6 +124,24 @@ def test_one_group_chat_is_summed_up_by_message_and_by_person(report):
     assert texts(card(page, "People").locator("tbody tr")) == ["ana 2 50% 0% Family", "bo 1 0% 100% –"]
 
 
+def test_a_group_has_not_turned_around_because_someone_else_is_pleased(report):
+    say = Chats().say
+    page = report(
+        [say("us", "Grr", "anger", alert="warning"), *(say("us", "Yay", "joy", speaker="bo") for _ in "12")]
+    )
+    page.get_by_role("link", name="Conversations", exact=True).click()
+    assert texts(page.locator("#filter > option"))[2:] == ["Ended unhappy (1)", "Turned around (0)"]
+
+
+def test_the_worst_moments_of_one_chat_lead_to_their_messages(report):
+    say = Chats().say
+    moments = [("Sad", "sadness", "warning"), ("Cross", "anger", "warning"), ("Scared", "fear", "critical")]
+    page = report([say("us", text, emotion, alert=severity) for text, emotion, severity in moments])
+    assert texts(card(page, "Worst moments").locator(".preview")) == ["Scared", "Cross", "Sad"]
+    card(page, "Worst moments").get_by_role("link", name="Cross").click()
+    expect(page.locator(".message[aria-current] .text")).to_have_text("Cross")
+
+
 def test_another_bundles_labels_are_shown_as_they_are(report):
     chats = Chats({"constructor": -1, "very_proud": 1, "기쁨": 0.5})
     page = report(

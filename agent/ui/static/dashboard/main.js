@@ -37,7 +37,7 @@ const reader = new Reader(api, {
   onProblem: (text) => status.complain(text),
 });
 const trial = new Trial(api, {
-  onSent: (conversation) => PHONE.matches || go({ view: "try", conversation }, { replace: true }),
+  onArrived: (conversation) => PHONE.matches || go({ view: "try", conversation }, { replace: true }),
   onReset: leave,
 });
 const feed = new Feed(api, {

@@ -14,9 +14,10 @@ export class Trial {
   #conversationId = null;
   #sending = null;
   #awaited = null;
+  #arrived = null;
 
-  constructor(api, { onSent, onReset }) {
-    Object.assign(this, { api, onSent, onReset, text: byId("trial-text") });
+  constructor(api, { onArrived, onReset }) {
+    Object.assign(this, { api, onArrived, onReset, text: byId("trial-text") });
     this.watcher = new Watcher(api, {
       onTranscript: (transcript) => this.#showResult(transcript),
       onError: () => {}, // it tries again, and the banner already says that the connection is lost
@@ -59,11 +60,13 @@ export class Trial {
     }
     byId("trial-reset").hidden = false;
     this.watcher.watch(message.conversation_id);
-    this.onSent(message.conversation_id);
   }
 
   #showResult(transcript) {
     const line = transcript?.messages.find(({ message_id: id }) => id === this.#awaited);
+    // Behind Kafka, a conversation exists only some time after its first message is accepted.
+    if (line && this.#arrived !== line.message_id) this.onArrived(transcript.conversation_id);
+    this.#arrived = line?.message_id;
     if (line?.status === "failed") return this.#say(h("span.problem", "It could not be analysed."));
     if (!line?.emotion) return;
     const { emotion, cause } = line;

@@ -15,5 +15,9 @@ export function table(headings, rows) {
       h("th", { scope: "row" }, first),
       rest.map((cell) => h("td", cell)),
     );
-  return h("div.sideways", h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows.map(row))));
+  return h(
+    "div.sideways",
+    { tabindex: 0 },
+    h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows.map(row))),
+  );
 }

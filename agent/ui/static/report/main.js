@@ -82,7 +82,7 @@ function showList() {
   byId("found").textContent = listed || pattern ? `${number(items.length)} of ${all}` : all;
 }
 
-function showPlace({ view, conversation: id, filter: wanted = "" }) {
+function showPlace({ view, conversation: id, message, filter: wanted = "" }) {
   showView(id || view === "list" ? "list" : "overview", Boolean(id));
   if (!id && view !== "list") return;
   filter.value = wanted;
@@ -98,7 +98,8 @@ function showPlace({ view, conversation: id, filter: wanted = "" }) {
   pane.show(conversation, pattern);
   const start =
     conversation.alerts.find(({ rule }) => `rule:${rule}` === listed)?.message_id ?? conversation.openAt;
-  if (isNew && start && !pattern && !PHONE.matches) pane.reveal(start);
+  if (message) pane.reveal(message);
+  else if (isNew && start && !pattern && !PHONE.matches) pane.reveal(start);
 }
 
 function relist() {

@@ -1,16 +1,14 @@
 import { h } from "../shared/dom.js";
-import { counted, number } from "../shared/format.js";
+import { number } from "../shared/format.js";
 import { badge, MOOD_THRESHOLD } from "../shared/marks.js";
-import { link } from "../shared/route.js";
-import { summaryLines } from "../shared/summary.js";
 import { card, listLink, table } from "./card.js";
 import { conversationHeadlines, messageHeadlines } from "./headlines.js";
 import { causeCard, emotionCard } from "./mix.js";
 import { peopleCard } from "./people.js";
 import { periodsOf } from "./periods.js";
 import { trendChart, trendTable } from "./trend.js";
+import { worstCard } from "./worst.js";
 
-const WORST_SHOWN = 6;
 // With fewer, as in the export of one group chat, shares of conversations say nothing.
 const MANY_CONVERSATIONS = 5;
 const SOURCES_SHOWN = 3;
@@ -29,9 +27,9 @@ export function overview(recording, counts, clock) {
     heading(recording, clock),
     hasMany ? conversationHeadlines(recording, counts) : messageHeadlines(recording),
     h("div.cards", trendCard(recording, whose, clock), emotionCard(recording, counts, whose)),
-    h("div.cards", worstCard(recording), causeCard(recording, counts)),
+    h("div.cards", worstCard(recording, clock), causeCard(recording, counts)),
     !hasMany && peopleCard(recording),
-    counts.rules.length > 0 && ruleCard(recording, counts),
+    counts.rules.length > 0 && ruleCard(recording, counts, hasMany),
     foot(recording),
   ];
 }
@@ -61,30 +59,15 @@ function trendCard(recording, whose, clock) {
   );
 }
 
-function worstCard({ worstFirst }) {
-  const worst = worstFirst.slice(0, WORST_SHOWN).filter(({ level }) => level !== "calm");
-  const item = (conversation) => {
-    const attributes = {
-      href: link({ conversation: conversation.conversation_id }),
-      "data-level": conversation.level,
-    };
-    return h("a.summary", attributes, summaryLines(conversation, counted(conversation.turns, "message")));
-  };
-  return card(
-    "Went worst",
-    "By their gravest alert, then by how unhappy people were and how it ended",
-    worst.length ? h("div.worst", worst.map(item)) : h("p.empty", "None raised an alert or ended unhappy."),
-  );
-}
-
-function ruleCard({ conversations }, { rules, filters }) {
+function ruleCard({ conversations, messages }, { rules, filters }, hasMany) {
+  const [unit, whole] = hasMany ? ["conversations", conversations.length] : ["messages", messages];
   const row = ({ label, severity, count }) => [
     h("span.rule-cell", badge(severity), count ? h("a", { href: listLink(`rule:${label}`) }, label) : label),
     number(count),
-    ((100 * count) / conversations.length).toFixed(1),
+    ((100 * count) / whole).toFixed(1),
     number(filters.get(`rule:${label}`)?.size ?? 0),
   ];
-  const figures = table(["Rule", "Alerts", "Per 100 conversations", "Conversations"], rules.map(row));
+  const figures = table(["Rule", "Alerts", `Per 100 ${unit}`, "Conversations"], rules.map(row));
   return card("Rules", "What each would have fired, had this been live", figures);
 }
 
@@ -92,7 +75,7 @@ function foot({ notes, model, version, masked }) {
   const sentences = [
     ...notes,
     `A message is unhappy when its mood, from −1 to +1, is below −${MOOD_THRESHOLD}, and pleased above +${MOOD_THRESHOLD}. ` +
-      "A conversation turned around if it raised an alert and ended pleased. Times are as recorded.",
+      "A conversation turned around if the person behind its gravest alert ended pleased. Times are as recorded.",
     masked && "E-mail addresses, phone numbers and card numbers in the messages are masked.",
     `Emotions and causes are a model’s estimates, and some are wrong. Made by moodwire ${version}` +
       (model ? ` with the model ${model}.` : "."),

@@ -46,17 +46,18 @@ function addRow(byConversation, [conversationId, id, speaker, role, seconds, tex
       evidence: why[2].map(([message_id, weight]) => ({ message_id, weight })),
     },
   });
-  for (const alert of alerts) conversation.alerts.push({ ...alert, message_id: id, speaker });
+  for (const alert of alerts) conversation.alerts.push({ ...alert, message_id: id, speaker, role });
 }
 
 /** A finished conversation is summed up by its worst moment, where a live one is by its latest. */
 function summarised({ messages, judged, alerts }) {
   const valences = judged.map((line) => line.emotion.valence);
-  const ending = mean(valences.slice(-2));
   const gravest = ["critical", "warning"]
     .map((it) => alerts.find((alert) => alert.severity === it))
     .find(Boolean);
-  const own = gravest ? messages.filter((line) => line.speaker === gravest.speaker) : judged;
+  const own = gravest ? messages.filter((line) => speakerKey(line) === speakerKey(gravest)) : judged;
+  // In a group, someone else's cheerful last word mends nothing.
+  const ending = mean(own.slice(-2).map((line) => line.emotion.valence));
   const worst = own.reduce(
     (low, line) => (line.emotion.valence < low.emotion.valence ? line : low),
     own[0] ?? messages[0],

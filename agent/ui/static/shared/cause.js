@@ -6,10 +6,18 @@ const LEAST_WEIGHT = 0.15;
 const MOST_EVIDENCE = 3;
 const SURE = 0.5; // below this, an alert's sentence names no cause either
 
-/** The message whose cause best stands for the conversation's: the latest that agrees with its summary. */
-export function explainedLine({ messages, speaker, cause }) {
+/**
+ * The message whose cause is shown. Of a chosen one, it is the last cause that its speaker had by then.
+ * Otherwise it is the latest that agrees with the conversation's summary.
+ */
+export function explainedLine({ messages, speaker, cause }, chosenId) {
+  const upTo = messages.slice(0, messages.findIndex((line) => line.message_id === chosenId) + 1);
   const agrees = (line) => namesACause(cause) && line.cause?.cause === cause;
-  return messages.findLast((line) => agrees(line) && line.speaker === speaker) ?? messages.findLast(agrees);
+  return (
+    upTo.findLast((line) => line.speaker === upTo.at(-1).speaker && namesACause(line.cause?.cause)) ??
+    messages.findLast((line) => agrees(line) && line.speaker === speaker) ??
+    messages.findLast(agrees)
+  );
 }
 
 /** The messages that weigh most for a line's cause, as a map from id to weight. */

@@ -1,6 +1,6 @@
 import { CauseCard, explainedLine } from "./cause.js";
 import { arrange, fill, h } from "./dom.js";
-import { counted, namesACause, number } from "./format.js";
+import { counted, number } from "./format.js";
 import { badge, icon } from "./marks.js";
 import { MoodPlot } from "./plot.js";
 import { speakersOf } from "./speakers.js";
@@ -8,10 +8,14 @@ import { Stepper } from "./stepper.js";
 import { levelOf } from "./summary.js";
 import { Transcript } from "./transcript.js";
 
+const messageIdOf = (item) => item.message_id;
+
 /** One conversation: its moods, its cause and its transcript. It takes the API's `Transcript` shape. */
 export class ConversationPane {
   #conversation = null;
   #chosen = null; // the message whose cause the reader asked about
+  #pattern = null;
+  #speakers;
   #title = h("div.title");
   #notice = h("div.empty");
 
@@ -21,7 +25,7 @@ export class ConversationPane {
     this.plot = new MoodPlot({ clock, reveal });
     this.cause = new CauseCard({ reveal });
     this.transcript = new Transcript({ clock, explain: (line) => this.#explain(line.message_id) });
-    this.alerts = new Stepper("alert", "alerts", reveal);
+    this.alerts = new Stepper("alert", "alerts", (id) => this.reveal(id));
     this.matches = new Stepper("match", "matches", reveal);
     this.tools = h("div.actions", this.matches.element, this.alerts.element, actions);
     const backButton = h(
@@ -41,38 +45,24 @@ export class ConversationPane {
 
   /** Call it again as the conversation changes. `pattern` marks what a search found. */
   show(conversation, pattern = null) {
-    const { conversation_id: id, messages, alerts, speaker, turns } = conversation;
-    const isNew = id !== this.shownId || pattern !== this.pattern;
+    const isNew = conversation.conversation_id !== this.shownId || pattern !== this.#pattern;
+    const hasChanged = conversation !== this.#conversation;
     if (isNew) this.#chosen = null;
     this.#conversation = conversation;
-    this.pattern = pattern;
+    this.#pattern = pattern;
     this.#frame(this.body);
+    if (hasChanged) this.#showSummary(isNew);
+    this.#explain(this.#chosen); // first, since the card's height decides where the transcript ends
+    this.transcript.show(conversation, this.#speakers, { isNew, pattern });
 
-    const size = counted(turns, "message");
-    const shown = turns > messages.length ? `the latest ${number(messages.length)} of ${size}` : size;
-    fill(
-      this.#title,
-      h("div.title-line", h("h2", h("bdi", speaker)), badge(levelOf(conversation))),
-      h("p.quiet", h("bdi.id", { title: id }, id), h("span", `· ${shown}`)),
-    );
-    const speakers = speakersOf(messages, speaker);
-    this.plot.show(conversation, speakers);
-    this.#showCause();
-    this.transcript.show(conversation, speakers, { isNew, pattern });
-    this.transcript.explain(this.#explained);
-
-    const idsOf = (items) => [...new Set(items.map((item) => item.message_id))];
-    const kept = new Set(idsOf(messages));
-    this.alerts.show(
-      idsOf(alerts).filter((it) => kept.has(it)),
-      isNew ? null : undefined,
-    );
-    const found = pattern ? idsOf(messages.filter((line) => pattern.test(line.text))) : [];
+    const found = pattern
+      ? conversation.messages.filter((line) => pattern.test(line.text)).map(messageIdOf)
+      : [];
     this.matches.show(found, found[0]);
     if (isNew && found.length) this.transcript.reveal(found[0]);
   }
 
-  /** Leads to one message, and explains its cause if it has one. */
+  /** Leads to one message, and explains its cause. */
   reveal(messageId) {
     this.#explain(messageId);
     this.transcript.reveal(messageId);
@@ -91,18 +81,28 @@ export class ConversationPane {
     arrange(this.element, [this.head, content]);
   }
 
-  get #explained() {
-    const chosen = this.#conversation.messages.find((line) => line.message_id === this.#chosen);
-    return namesACause(chosen?.cause?.cause) ? chosen : explainedLine(this.#conversation);
-  }
-
-  #showCause() {
-    this.cause.show(this.#conversation, this.#explained);
+  #showSummary(isNew) {
+    const { conversation_id: id, messages, alerts, speaker, turns } = this.#conversation;
+    const size = counted(turns, "message");
+    const shown = turns > messages.length ? `the latest ${number(messages.length)} of ${size}` : size;
+    fill(
+      this.#title,
+      h("div.title-line", h("h2", h("bdi", speaker)), badge(levelOf(this.#conversation))),
+      h("p.quiet", h("bdi.id", { title: id }, id), h("span", `· ${shown}`)),
+    );
+    this.#speakers = speakersOf(messages, speaker);
+    this.plot.show(this.#conversation, this.#speakers);
+    const alerted = new Set(alerts.map(messageIdOf));
+    this.alerts.show(
+      messages.map(messageIdOf).filter((it) => alerted.has(it)),
+      isNew ? null : undefined,
+    );
   }
 
   #explain(messageId) {
     this.#chosen = messageId;
-    this.#showCause();
-    this.transcript.explain(this.#explained);
+    const line = explainedLine(this.#conversation, messageId);
+    this.cause.show(this.#conversation, line);
+    this.transcript.explain(line);
   }
 }

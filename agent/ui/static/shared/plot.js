@@ -3,7 +3,16 @@ import { counted, labelName, number, signed } from "./format.js";
 import { icon } from "./marks.js";
 import { speakerKey, speakerMark } from "./speakers.js";
 
-const PLOT = { height: 156, left: 66, right: 14, top: 24, bottom: 24, pixelsAPoint: 9 };
+const PLOT = {
+  height: 156,
+  left: 66,
+  right: 14,
+  top: 24,
+  bottom: 24,
+  pixelsAPoint: 9,
+  pixelsAMean: 24,
+  mostStems: 8,
+};
 
 /** Each speaker's valence, message by message. Where those would crowd, a point is the mean of several. */
 export class MoodPlot {
@@ -38,7 +47,8 @@ export class MoodPlot {
     const width = this.#canvas.clientWidth;
     if (!width || !messages.length) return void fill(this.#canvas);
     const span = width - PLOT.left - PLOT.right;
-    const perPoint = Math.ceil(messages.length / Math.max(1, span / PLOT.pixelsAPoint));
+    const isCrowded = messages.length * PLOT.pixelsAPoint > span;
+    const perPoint = isCrowded ? Math.ceil(messages.length / Math.max(1, span / PLOT.pixelsAMean)) : 1;
     const x = (index) =>
       PLOT.left + 8 + (span - 8) * (messages.length > 1 ? index / (messages.length - 1) : 0.5);
     const y = (valence) => PLOT.top + ((1 - valence) / 2) * (PLOT.height - PLOT.top - PLOT.bottom);
@@ -125,7 +135,7 @@ export class MoodPlot {
         "g.flag",
         { "data-level": alert.severity, onclick: () => this.reveal(alert.message_id) },
         svg("title", alert.summary),
-        svg("path.stem", { d: `M${at} 18V${y(-1)}` }),
+        flags.length <= PLOT.mostStems && svg("path.stem", { d: `M${at} 18V${y(-1)}` }),
         svg("g.icon", { transform: `translate(${at - 8} 1)` }, icon(alert.severity).firstChild),
       );
     });
@@ -143,7 +153,7 @@ export class MoodPlot {
         "--colour": speaker.colour,
         "data-role": speaker.role,
         "data-faded": isFaded,
-        "data-dense": points.length > 30,
+        "data-dense": points.some(({ count }) => count > 1),
       },
       svg("polyline", { points: points.map((point) => `${x(point.index)},${y(point.valence)}`).join(" ") }),
       points.map((point) =>
