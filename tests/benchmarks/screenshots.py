@@ -17,7 +17,7 @@ from tests.support.browser import Visitor, chromium
 from tests.support.processes import ROOT, run_moodwire
 from tests.support.serving import Serve
 
-WINDOW = {"viewport": {"width": 1440, "height": 900}, "device_scale_factor": 1.5}
+WINDOW = {"viewport": {"width": 1440, "height": 900}, "device_scale_factor": 2}
 
 
 def take_dashboard(visitor, folder, picture, **settings):

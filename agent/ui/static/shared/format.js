@@ -1,4 +1,9 @@
 const NUMBER = new Intl.NumberFormat("en");
+// Labels that join two things, and would read as one.
+const PAIRS = new Map([
+  ["illness_death", "illness or death"],
+  ["partner_children", "partner or children"],
+]);
 const CLOCK_STYLES = {
   time: { hour: "2-digit", minute: "2-digit" },
   day: { day: "numeric", month: "short" },
@@ -10,7 +15,7 @@ const CLOCK_STYLES = {
 export const number = (value) => NUMBER.format(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const labelName = (label) => capitalised(label.replaceAll("_", " "));
+export const labelName = (label) => capitalised(PAIRS.get(label) ?? label.replaceAll("_", " "));
 export const namesACause = (label) => Boolean(label) && label !== "none";
 
 export function percent(share) {

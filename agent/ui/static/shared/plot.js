@@ -89,9 +89,9 @@ export class MoodPlot {
   #axes(width, y, perPoint) {
     const { messages } = this.#conversation;
     const [first, last] = [messages[0].timestamp, messages.at(-1).timestamp];
-    const { time, date } = this.clock;
+    const { time, date, full } = this.clock;
     const ends =
-      first == null || last == null
+      first == null || last == null || full(first) === full(last)
         ? ["message 1", number(messages.length)]
         : [first, last].map(date(first) === date(last) ? time : date);
     const size = { x: PLOT.left, width: width - PLOT.left };
