@@ -55,7 +55,9 @@ class Int8Encoder:
 def _graph(base: BaseEncoder, adapters: Mapping[str, Tensor]) -> Path:
     """The graph's file, built on first use and then kept in the user's cache folder."""
     weights = (base.folder / "model.safetensors").resolve()
-    source = f"{_GRAPH_VERSION} {weights} {weights.stat().st_mtime_ns}".encode() + half_precision(
+    status = weights.stat()
+    written = int(status.st_mtime)  # container images keep whole seconds only
+    source = f"{_GRAPH_VERSION} {weights} {status.st_size} {written}".encode() + half_precision(
         dict(adapters)
     )
     path = platformdirs.user_cache_path("moodwire") / f"{hashlib.sha256(source).hexdigest()[:32]}.onnx"

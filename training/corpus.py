@@ -60,6 +60,10 @@ class Corpus:
         parts = [_within(part, emotions, causes) if part.source.rehearse else part for part in parts]
         return cls(parts, emotions, causes)
 
+    @property
+    def tuned_on(self) -> list[Part]:
+        return [part for part in self.parts if part.source.tune]
+
     def describe(self) -> str:
         """The bundle's labels, with how many lines have each."""
         counts = label_counts(part for part in self.parts if not part.source.rehearse)

@@ -51,7 +51,7 @@ class Run:
             recipe.name, recipe.encoder, self.base.width, emotions, causes, valence, shape
         )
         # Named by all that tuning depends on: changed data or settings never resume from stale weights.
-        lines = [(part.for_tuning(), part.dev, part.source.vary) for part in self.corpus.parts]
+        lines = [(part.for_tuning(), part.dev, part.source.vary) for part in self.corpus.tuned_on]
         inputs = recipe.encoder, recipe.tuning, recipe.seed, emotions, causes, lines
         self.work = work / checkpoints.name_for((*inputs, start.id) if start else inputs)
         self.work.mkdir(parents=True, exist_ok=True)

@@ -78,7 +78,8 @@ def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, che
     if not (batches := _batches(train.ids, settings.batch_tokens, chance)):
         raise TrainingError("no labelled line is left to tune the encoder on")
     dev_lines = (
-        [(line, None) for d in part.dev for line in d if line.emotion or line.cause] for part in corpus.parts
+        [(line, None) for d in part.dev for line in d if line.emotion or line.cause]
+        for part in corpus.tuned_on
     )
     dev = [_examples(lines, corpus, tokeniser) for lines in dev_lines if lines]
     checks = {round(len(batches) * check / settings.checks) for check in range(1, settings.checks + 1)}
@@ -127,7 +128,7 @@ def _precision(device: torch.device) -> torch.dtype:
 def _training_lines(corpus: Corpus, chance: random.Random) -> list[tuple[Line, Line | None]]:
     """Each labelled line, with the reply to it."""
     pairs: list[tuple[Line, Line | None]] = []
-    for part in corpus.parts:
+    for part in corpus.tuned_on:
         for dialogue in part.for_tuning():
             lines = [swap_names(line, chance) for line in dialogue] if part.source.vary else dialogue
             pairs += zip(lines, [*lines[1:], None], strict=True)

@@ -51,6 +51,7 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
     "ubuntu-irc": ubuntu_irc.load,
     "wellness": wellness.load,
     "written": written.load,
+    "written/context": partial(written.load, subfolder="context"),
 }
 
 

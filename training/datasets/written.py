@@ -8,11 +8,11 @@ from training.dialogues import Dialogue, Line, Split, hold_out
 FOLDER = Path(__file__).parent.parent / "written"
 
 
-def load(folder: Path, split: Split) -> list[Dialogue]:
+def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
     """They ship with moodwire, so `folder` is not read."""
     dialogues: list[Dialogue] = []
     singles = False
-    for row in (row for path in sorted(FOLDER.glob("*.txt")) for row in read_lines(path)):
+    for row in (row for path in sorted((FOLDER / subfolder).glob("*.txt")) for row in read_lines(path)):
         if row.startswith("# "):
             singles = row.split()[1] == "singles"
             dialogues.append([])
