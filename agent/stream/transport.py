@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import structlog
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import CommitFailedError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
@@ -104,7 +105,7 @@ class Consumer(driver.Consumer):
     async def commit_offsets(self, offsets: dict[int, int]) -> bool:
         """A commit that fails only means that some records are delivered again."""
         try:
-            await self._ask(lambda client: client.commit({self._tp(n): at for n, at in offsets.items()}))
+            await self._ask(lambda client: _commit(client, {self._tp(n): at for n, at in offsets.items()}))
         except Unavailable as error:
             log.warning("offsets were not committed", reason=str(error))
             return False
@@ -158,6 +159,8 @@ class Consumer(driver.Consumer):
         try:
             fetched = await self._ask(lambda client: client.getmany(*wanted, timeout_ms=int(wait * 1000)))
         except Unavailable:
+            if epoch != self.epoch:  # no outage: the client was waiting for a rebalance to end
+                return
             self.epoch += 1  # the client's positions may have moved past records that we never got
             raise
         for tp, records in fetched.items():
@@ -184,6 +187,22 @@ class Consumer(driver.Consumer):
 
 
 _NO_PARTITION = TopicPartition("", 0)
+
+
+async def _commit(client: AIOKafkaConsumer, offsets: dict[TopicPartition, int]) -> None:
+    """When a commit crosses a rebalance, aiokafka drops its member id and joins as a stranger.
+
+    The group then waits a whole session for the old id, whose expiry can start the next rebalance.
+    So the id is put back; if it really is unknown, joining finds that out.
+    """
+    group = client._coordinator
+    identity = group.member_id, group.generation
+    try:
+        await client.commit(offsets)
+    except CommitFailedError:
+        if not group.member_id:
+            group.member_id, group.generation = identity
+        raise
 
 
 async def _rewind(client: AIOKafkaConsumer) -> dict[int, int]:

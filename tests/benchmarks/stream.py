@@ -159,35 +159,27 @@ def percentile(values, share):
 
 
 def report_costs(bundle):
-    messages = chatter(10_000, conversations=1_000)
+    """Conversations take turns, so that as in live traffic each message costs a read and a write."""
+    messages = [
+        msgspec.structs.replace(message, conversation_id=f"c{number % 4_000}")
+        for number, message in enumerate(chatter(16_000))
+    ]
     with running_stream(bundle, ["--appendonly", "yes", "--appendfsync", "always"]) as stream:
         print(f"start to first event: {stream.seconds_to_first_event:.1f} s")
         store = redis.Redis.from_url(stream.redis.url)
         before, info = stream.cpu_seconds(), store.info()
         rate = stream.throughput(messages)
         after, info_after = stream.cpu_seconds(), store.info()
-        print(f"backlog of {len(messages):,} messages in 1,000 conversations: {rate:,.0f} a second")
+        print(f"backlog of {len(messages):,} messages: {rate:,.0f} a second; for each message:")
         for name in before:
-            print(f"  {name}: {(after[name] - before[name]) / len(messages) * 1000:.3f} ms of CPU a message")
+            print(f"  {name}: {(after[name] - before[name]) / len(messages) * 1000:.3f} ms of CPU")
         for name in ("total_net_input_bytes", "total_net_output_bytes"):
-            print(f"  Redis {name}: {(info_after[name] - info[name]) / len(messages):,.0f} a message")
-        print(f"  Redis memory: {store.memory_usage('moodwire:conversation:0/c0', 0):,} bytes a conversation")
-        print(f"  events: {asyncio.run(_event_bytes(stream.kafka)) / len(messages):,.0f} bytes a message")
-
-        # As in live traffic, where a batch seldom has two messages of one conversation.
-        messages = chatter(5_000, conversations=1_000_000)
-        before, info = stream.cpu_seconds(), store.info()
-        stream.throughput(messages)
-        after, info_after = stream.cpu_seconds(), store.info()
-        written = (info_after["total_net_input_bytes"] - info["total_net_input_bytes"]) / len(messages)
-        print(f"one write a message: {written:,.0f} bytes written to Redis")
-        for name in before:
-            print(f"  {name}: {(after[name] - before[name]) / len(messages) * 1000:.3f} ms of CPU a message")
-
-        for offered, count in ((10, 200), (rate / 2, 3_000)):
-            times = stream.latencies(chatter(count, conversations=100), offered)
-            median, slowest = statistics.median(times) * 1000, percentile(times, 0.99) * 1000
-            print(f"at {offered:,.0f} a second: median {median:.1f} ms, p99 {slowest:.1f} ms")
+            print(f"  Redis {name}: {(info_after[name] - info[name]) / len(messages):,.0f}")
+        print(f"  events: {asyncio.run(_event_bytes(stream.kafka)) / len(messages):,.0f} bytes")
+        print(f"Redis memory: {store.memory_usage('moodwire:conversation:0/c0', 0):,} bytes a conversation")
+        times = stream.latencies(chatter(200, conversations=100), rate=10)
+        median, slowest = statistics.median(times) * 1000, percentile(times, 0.99) * 1000
+        print(f"at 10 a second: median {median:.1f} ms, p99 {slowest:.1f} ms")
 
 
 async def _event_bytes(kafka):

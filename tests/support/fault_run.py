@@ -151,6 +151,7 @@ class FaultRun:
             sleeper.process.send_signal(signal.SIGCONT)
 
     def _kill_redis(self):
+        self._wait_until_all_are_ready()  # a worker that is just starting would exit, as it should
         self._feed()
         time.sleep(self.rng.uniform(0, 0.3))
         self.redis.kill()
@@ -165,6 +166,7 @@ class FaultRun:
             client.config_set("maxmemory", 0)
 
     def _restart_broker(self):
+        self._wait_until_all_are_ready()
         self._feed()
         time.sleep(self.rng.uniform(0, 0.3))
         self.broker.stop()
