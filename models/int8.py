@@ -28,8 +28,9 @@ class Int8Encoder:
         options.log_severity_level = 3
         # Spinning threads would take the cores from torch, and from a second worker on the same machine.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Processors without VNNI overflow on signed int8 weights; on those alone, this makes them unsigned.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if not any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni"))):
+            # Older x86 processors overflow on signed weights. Unsigned ones give equal results, slowly.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             _graph(base, adapters), options, ["CPUExecutionProvider"]
         )
