@@ -13,6 +13,7 @@ from models.config import BundleConfig
 from training import datasets
 from training.dialogues import Dialogue, TrainingError
 from training.recipe import Recipe, Source
+from training.variation import doubted
 
 
 @dataclass
@@ -27,7 +28,8 @@ class Part:
 
     def for_context(self) -> list[Dialogue]:
         """From the other end than `for_tuning`: on rows that it has not seen, the encoder errs as in use."""
-        return self.train[::-1][: round(self.source.context * len(self.train))]
+        dialogues = self.train[::-1][: round(self.source.context * len(self.train))]
+        return [[doubted(line, self.source.doubt) for line in dialogue] for dialogue in dialogues]
 
 
 @dataclass

@@ -23,6 +23,8 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The share of its dialogues that the conversation models train on.
     context: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
     dev: Annotated[int, msgspec.Meta(ge=0)] | None = None  # the most dev dialogues to select on
+    # Of a user's neutral report of a service problem, the share that counts as unhappy.
+    doubt: Annotated[float, msgspec.Meta(ge=0, lt=0.5)] = 0.0
     vary: bool = False  # swap personal names, and join a speaker's lines into longer messages
     rehearse: bool = False  # adds no labels; it keeps an adapted bundle from forgetting those that stay
 

@@ -1,4 +1,4 @@
-"""Variants of training lines that keep their labels."""
+"""Variants of training lines."""
 
 import random
 import re
@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from models.labels import SERVICE_CAUSES
 from training.dialogues import Dialogue, Line
 
 _NAMES = """Aaliyah Ahmed Aiko Alejandro Amara Andre Anika Bilal Bruno Camila Chen Chloe Darnell Deepak
@@ -32,3 +33,12 @@ def joined_lines(dialogue: Dialogue, chance: random.Random) -> list[Line]:
         if calm.main_emotion == "neutral" and chance.random() < 0.2:
             joined.append(Line(f"{first.text} {second.text}", emotion=felt.emotion))
     return joined
+
+
+def doubted(line: Line, share: float) -> Line:
+    """Real customers who report a problem calmly are often unhappy, so that `neutral` is not certain."""
+    reports = line.states_cause and not line.cause.isdisjoint(SERVICE_CAUSES)
+    if not (share and reports and line.emotion == {"neutral": 1.0}):
+        return line
+    emotion = {"neutral": 1 - share, "anger": share * 2 / 3, "sadness": share / 3}
+    return msgspec.structs.replace(line, emotion=emotion)

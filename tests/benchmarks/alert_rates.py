@@ -82,10 +82,10 @@ def sweep(views, defaults):
     worst = {(upset, outburst): min(margins(upset, outburst)) for upset in UPSET for outburst in OUTBURST}
 
     def merit(setting):
-        """The file is small, so among equals prefer one whose neighbours do well too, then the quieter."""
+        """The file is small, so among equals prefer the quieter, then one whose neighbours do well too."""
         (count, threshold), outburst = setting
         near = [each for each in UPSET if each[0] == count and abs(each[1] - threshold) < 0.06]
-        return worst[setting], fmean(worst[each, outburst] for each in near), outburst, threshold
+        return worst[setting], outburst, fmean(worst[each, outburst] for each in near), threshold
 
     return [(worst[setting], *setting) for setting in sorted(worst, key=merit, reverse=True)]
 

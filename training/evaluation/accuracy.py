@@ -32,26 +32,22 @@ _GREETING = re.compile(r"(hi|hello|hey|good (morning|afternoon|evening))\b", re.
 _PASTIME = re.compile(
     r"\b(weather|sunny|raining|movies?|music|songs?|football|basketball|hobby)\b", re.IGNORECASE
 )
+# The German file guided the default recipe, so only the Portuguese one is a test of it.
+_MAIA_PARTS = {"pt": ["pt"], "de (development)": ["de"], "pt and de": ["pt", "de"]}
 _CALIBRATION_BINS = 10
 
 
 def unhappy_customers(system: System, data: Path) -> Figures:
-    for english, language in ((True, "in English"), (False, "original languages")):
+    for english, text in ((True, "in English"), (False, "original language")):
         with datasets.reading("maia", data) as folder:
             files = [(name, chat) for name in maia.FILES for chat in maia.chats(folder, name, english)]
         chats = [chat for _, chat in files]
         scores = system(chats).emotions.of(*maia.UNHAPPY)
         unhappy = np.array([maia.is_unhappy(line) for line in lines_of(chats)])
         customer_of = np.array([name if line.role == "user" else "" for name, chat in files for line in chat])
-        yield (
-            f"maia, unhappy turns, AUROC, {language}",
-            roc_auc_score(unhappy[customer_of != ""], scores[customer_of != ""]),
-        )
-        for name in () if english else maia.FILES:
-            yield (
-                f"maia, unhappy turns, AUROC, {name}",
-                roc_auc_score(unhappy[customer_of == name], scores[customer_of == name]),
-            )
+        for part, names in _MAIA_PARTS.items():
+            rows = np.isin(customer_of, names)
+            yield f"maia {part}, unhappy turns, AUROC, {text}", roc_auc_score(unhappy[rows], scores[rows])
 
 
 def anger(system: System, data: Path) -> Figures:
