@@ -128,12 +128,13 @@ class FaultRun:
 
     def _join_and_leave(self):
         """The model hangs meanwhile, so that both rebalances meet a backlog and a batch under way."""
+        self._wait_until_all_are_ready()  # or a batch retried after an outage would hang while not ready
         with self._switch("model-hangs"):
             self._feed()
             self.workers.append(self._new_worker().start())
             self.workers[-1].wait_until_ready()
             leaver = self.workers.pop(0)
-            leaver.wait_until_ready().process.terminate()
+            leaver.process.terminate()
         assert leaver.process.wait(60) == 0, leaver.log[-3000:]
 
     def _pause(self):
