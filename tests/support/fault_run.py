@@ -133,9 +133,9 @@ class FaultRun:
             self._feed()
             self.workers.append(self._new_worker().start())
             self.workers[-1].wait_until_ready()
-            leaver = self.workers.pop(0)
-            leaver.process.terminate()
-        assert leaver.process.wait(60) == 0, leaver.log[-3000:]
+            self.workers[0].process.terminate()
+        assert self.workers[0].process.wait(60) == 0, self.workers[0].log[-3000:]
+        del self.workers[0]  # only now, so that a failed run still kills it
 
     def _pause(self):
         """A worker sleeps in the middle of a batch while the others take its partitions and go on."""
