@@ -16,7 +16,7 @@ from models.bundle import half_precision
 from models.errors import ModelError
 from models.tokens import by_length, pad
 
-_GRAPH_VERSION = 1  # raise it with any change to int8_graph.py, so that cached graphs are built again
+_GRAPH_VERSION = 2  # raise it with any change to int8_graph.py, so that cached graphs are built again
 _TOKEN_BUDGET = 512
 
 
@@ -46,7 +46,7 @@ class Int8Encoder:
                 "positions": positions,
                 "to_grid": mask.cumsum().reshape(mask.shape) - 1,
                 "from_grid": np.stack([rows, positions], 1),
-                "mask": mask.astype(np.int32),
+                "padding": np.where(mask, 0, -np.inf).astype(np.float32)[:, None, None],
             }
             (tokens,) = self._session.run(None, inputs)
             vectors[group] = np.add.reduceat(tokens, lengths.cumsum() - lengths) / lengths[:, None]

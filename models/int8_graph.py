@@ -54,13 +54,10 @@ class _Graph:
 
     def layer(self, hidden: str, name: str) -> str:
         shared = self.quantise(hidden)
-        grids = [
-            self.op("Gather", self.linear(shared, f"{name}.attention.self.{part}"), "to_grid")
-            for part in ("query", "key", "value")
-        ]
-        heads = self.base.settings["num_attention_heads"]
-        attended = self.op("MultiHeadAttention", *grids, "", "mask", domain=_RUNTIME, num_heads=heads)
-        attended = self.op("GatherND", attended, "from_grid")
+        query, keys, values = (
+            self.linear(shared, f"{name}.attention.self.{part}") for part in ("query", "key", "value")
+        )
+        attended = self.attend(query, keys, values)
         attended = self.linear(self.quantise(attended), f"{name}.attention.output.dense")
         hidden = self.add_and_norm(attended, hidden, f"{name}.attention.output")
         widened = self.linear(self.quantise(hidden), f"{name}.intermediate.dense")
@@ -68,6 +65,22 @@ class _Graph:
             self.quantise(self.op("Gelu", widened, domain=_RUNTIME)), f"{name}.output.dense"
         )
         return self.add_and_norm(narrowed, hidden, f"{name}.output")
+
+    def attend(self, query: str, keys: str, values: str) -> str:
+        """Packed tokens in and out. Plain products beat the runtime's MultiHeadAttention with a mask."""
+        heads = self.base.settings["num_attention_heads"]
+
+        def grid(tokens: str, order: list[int]) -> str:
+            by_head = self.op("Reshape", self.op("Gather", tokens, "to_grid"), np.array([0, 0, heads, -1]))
+            return self.op("Transpose", by_head, perm=order)
+
+        scores = self.op("MatMul", grid(query, [0, 2, 1, 3]), grid(keys, [0, 2, 3, 1]))
+        scores = self.op("Mul", scores, np.array((self.base.width / heads) ** -0.5, np.float32))
+        weights = self.op("Softmax", self.op("Add", scores, "padding"))
+        attended = self.op(
+            "Transpose", self.op("MatMul", weights, grid(values, [0, 2, 1, 3])), perm=[0, 2, 1, 3]
+        )
+        return self.op("GatherND", self.op("Reshape", attended, np.array([0, 0, -1])), "from_grid")
 
     def quantise(self, tokens: str) -> _Quantised:
         """To bytes around 128, each token by its own largest magnitude."""
@@ -90,9 +103,8 @@ class _Graph:
     def add_and_norm(self, first: str, second: str, name: str) -> str:
         scale, shift = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         epsilon = self.base.settings["layer_norm_eps"]
-        return self.op(
-            "SkipLayerNormalization", first, second, scale, shift, domain=_RUNTIME, epsilon=epsilon
-        )
+        # Not the runtime's fused SkipLayerNormalization, whose CPU kernel is several times slower.
+        return self.op("LayerNormalization", self.op("Add", first, second), scale, shift, epsilon=epsilon)
 
     def weight(self, name: str) -> NDArray[np.float32]:
         return merged(name, self.weights[name].to(torch.float32), self.adapters).detach().numpy()
@@ -114,7 +126,7 @@ class _Graph:
             described("positions", TensorProto.INT64, ["tokens"]),
             described("to_grid", TensorProto.INT64, ["texts", "longest"]),
             described("from_grid", TensorProto.INT64, ["tokens", 2]),
-            described("mask", TensorProto.INT32, ["texts", "longest"]),
+            described("padding", TensorProto.FLOAT, ["texts", 1, 1, "longest"]),
         ]
         outputs = [described(output, TensorProto.FLOAT, ["tokens", self.base.width])]
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
