@@ -15,7 +15,7 @@ from models.ecrc import WINDOW, Ecrc, Windows
 from models.memory import Memory, MemoryCodec, States
 from models.network import ROLE_COLUMN, EmotionState
 from models.runtime import Encodes, choose_device, serving_encoder
-from models.seats import take_seat
+from models.seats import NOT_YET_SEEN, take_seat
 from models.taggers import TAGGERS
 from models.tokens import Tokeniser, Tokens
 from models.words import WordFeatures
@@ -98,16 +98,17 @@ class Analyser:
             self._place(utterance, memories[owner])
             for utterance, owner in zip(utterances, owners, strict=True)
         ]
-        seat, joins, earlier, users = torch.tensor(places, device=self.device).unbind(1)
+        placed = torch.tensor(places, device=self.device)
+        (joins, earlier, users), seats = placed[:, :-WINDOW].unbind(1), placed[:, -WINDOW:]
 
         projected, commonsense, own = self.network.emotion.inputs(self.network.features, vectors, users)
-        turns = Turn(projected, commonsense, seat, joins.bool(), earlier)
+        turns = Turn(projected, commonsense, seats[:, -1], joins.bool(), earlier)
         scores, emotion_state = self._step(turns, own, rounds, states.emotion)
 
         windows: list[WindowReading | None] = [None] * len(utterances)
         nodes = states.nodes
         if self.network.ecrc:
-            graphs, nodes = self._graphs(self._nodes(tokens, vectors, users), owners, earlier, nodes)
+            graphs, nodes = self._graphs(self._nodes(tokens, vectors, users), owners, seats, nodes)
             windows = self._explain(self.network.ecrc, graphs)
         readings = [
             Reading(dict(zip(self.emotions, row, strict=True)), valence, item.truncated, window)
@@ -117,10 +118,12 @@ class Analyser:
         ]
         return readings, self._codec.encode(memories, States(emotion_state, nodes))
 
-    def _place(self, utterance: Utterance, memory: Memory) -> tuple[int, bool, int, bool]:
+    def _place(self, utterance: Utterance, memory: Memory) -> tuple[int, ...]:
+        """Whether its speaker joins, how many came before, whether it is a user's, and its window's seats."""
         seat, joins = take_seat(memory.seats, utterance.speaker, self.config.architecture.speakers)
-        memory.turns += 1
-        return seat, joins, memory.turns - 1, utterance.role == "user"
+        window = [*memory.latest_seats, seat]
+        memory.turns, memory.latest_seats = memory.turns + 1, window[1:]
+        return joins, memory.turns - 1, utterance.role == "user", *window
 
     def _step(
         self, turns: Turn, own: Tensor, rounds: list[int], state: EmotionState
@@ -141,9 +144,7 @@ class Analyser:
         # Rounded as a memory rounds them, so that a window is the same wherever a batch ends.
         return self.network.features.nodes(vectors, users, counts, words).half().float()
 
-    def _graphs(
-        self, new: Tensor, owners: list[int], earlier: Tensor, kept: Tensor
-    ) -> tuple[Windows, Tensor]:
+    def _graphs(self, new: Tensor, owners: list[int], seats: Tensor, kept: Tensor) -> tuple[Windows, Tensor]:
         """The window that ends at each new node, and the nodes to keep for the next batch."""
         table = torch.cat([new, kept.flatten(0, 1)])
         latest = torch.arange(len(new), len(table)).view(len(kept), -1).tolist()
@@ -152,10 +153,8 @@ class Analyser:
             rows.append([*latest[owner], row])
             latest[owner] = rows[-1][1:]
         nodes = table[torch.tensor(rows, device=self.device)]
-        present = torch.arange(WINDOW - 1, -1, -1, device=self.device) <= earlier[:, None]
-        return Windows(nodes, nodes[..., ROLE_COLUMN] > 0, present), table[
-            torch.tensor(latest, device=self.device)
-        ]
+        windows = Windows(nodes, nodes[..., ROLE_COLUMN] > 0, seats != NOT_YET_SEEN, seats == seats[:, -1:])
+        return windows, table[torch.tensor(latest, device=self.device)]
 
     def _explain(self, ecrc: Ecrc, graphs: Windows) -> list[WindowReading | None]:
         emotions, causes, evidence = ecrc.explain(graphs)

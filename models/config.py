@@ -1,6 +1,6 @@
 """What a bundle says about itself: its base encoder, labels and shapes."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -31,6 +31,10 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     crf: bool = False
     node_features: bool = True
     edge_weights: bool = True
+    # Not in the papers: a first message keeps the encoder's own emotion, and ECRC builds on `StatedCauses`.
+    anchored: bool = False
+    # Of a user's neutral report of a service problem, the share that counts as unhappy. Not in the papers.
+    doubt: Annotated[float, msgspec.Meta(ge=0, lt=0.5)] = 0.0
 
 
 class BundleConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

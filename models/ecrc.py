@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from models.stated import StatedCauses
+
 WINDOW = 5
 _NEWEST_WEIGHT = 2.0  # the paper favours the last utterance without saying how; we do it in the readout
 
@@ -13,6 +15,7 @@ class Windows(NamedTuple):
     nodes: Tensor  # (batch, window, node width), newest last
     users: Tensor  # (batch, window), whether a user wrote it
     present: Tensor  # (batch, window); a conversation's first windows are not full
+    same_speaker: Tensor  # (batch, window), whether the newest one's speaker wrote it
 
 
 class GraphConvolution(nn.Module):
@@ -32,26 +35,35 @@ class GraphConvolution(nn.Module):
 
 
 class Ecrc(nn.Module):
-    def __init__(self, node_width: int, width: int, emotions: int, causes: int, weigh_edges: bool) -> None:
+    def __init__(
+        self,
+        node_width: int,
+        width: int,
+        emotions: int,
+        causes: int,
+        weigh_edges: bool,
+        stated: StatedCauses | None = None,
+    ) -> None:
         super().__init__()
-        self.weigh_edges = weigh_edges
+        self.weigh_edges, self.stated = weigh_edges, stated
         self.first = GraphConvolution(node_width, width)
         self.second = GraphConvolution(width, width)
         self.dropout = nn.Dropout(0.3)
         self.emotion = nn.Linear(width, emotions)
         self.cause = nn.Linear(width, causes)
+        self.temperature = nn.Parameter(torch.ones(()), requires_grad=False)
 
     def forward(self, windows: Windows) -> tuple[Tensor, Tensor]:
         """The logits of each window's emotion and cause."""
         summary = self.read(self.dropout(windows.nodes), self.edges(windows), windows.present)
-        return self.emotion(summary), self.cause(summary)
+        return self.emotion(summary), self._causes(summary[:, None], windows, windows.present[:, None])[:, 0]
 
     def explain(self, windows: Windows) -> tuple[Tensor, Tensor, Tensor]:
         """`forward`, and evidence (batch, window): the fall in the cause's log-odds without a node."""
         left_out = torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool, device=windows.nodes.device)
         present = windows.present[:, None] & ~left_out  # the last of these graphs is the whole one
         summaries = self.read(windows.nodes[:, None], self.edges(windows)[:, None], present)
-        causes = self.cause(summaries)
+        causes = self._causes(summaries, windows, present)
         chosen = nn.functional.one_hot(causes[:, -1].argmax(-1), causes.shape[-1]).bool()[:, None]
         odds = (causes * chosen).sum(-1) - causes.masked_fill(chosen, -1e4).logsumexp(-1)
         # The floor spreads the weight evenly when the cause rests on no message more than another.
@@ -78,3 +90,13 @@ class Ecrc(nn.Module):
         weights = present * nodes.new_tensor([1.0] * (WINDOW - 1) + [_NEWEST_WEIGHT])
         summary: Tensor = (hidden * weights[..., None]).sum(-2) / present.sum(-1, keepdim=True).clamp(min=1)
         return summary
+
+    def _causes(self, summaries: Tensor, windows: Windows, present: Tensor) -> Tensor:
+        """The logits of several graphs of a window, each with its `present`: (batch, graphs, causes)."""
+        logits: Tensor = self.cause(summaries)
+        if self.stated:
+            nodes, users, whole, same_speaker = (field[:, None] for field in windows)
+            stated = self.stated(nodes, users, same_speaker, present)
+            has_history = whole[..., -2, None]
+            logits = torch.where(has_history, stated + logits, self.stated.shared_out(stated, logits))
+        return logits / self.temperature

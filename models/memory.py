@@ -11,11 +11,13 @@ from torch import Tensor
 from models.cosmic import CosmicState
 from models.ecrc import WINDOW
 from models.network import EmotionState, Network
+from models.seats import NOT_YET_SEEN
 
 
 class Memory(msgspec.Struct, array_like=True):
     turns: int
     seats: dict[str, int]
+    latest_seats: list[int]  # of ECRC's earlier nodes, newest last
     values: bytes  # the tensors of `States`, flattened, as little-endian half floats
 
 
@@ -43,7 +45,9 @@ class MemoryCodec:
     def decode(self, encoded: Sequence[bytes]) -> tuple[list[Memory], States]:
         """Empty bytes are a conversation that has not begun."""
         memories = [
-            msgspec.msgpack.decode(item, type=Memory) if item else Memory(0, {}, self._blank)
+            msgspec.msgpack.decode(item, type=Memory)
+            if item
+            else Memory(0, {}, [NOT_YET_SEEN] * (WINDOW - 1), self._blank)
             for item in encoded
         ]
         values = np.frombuffer(bytearray().join(memory.values for memory in memories), "<f2")
@@ -56,7 +60,7 @@ class MemoryCodec:
         parts = [part.flatten(1).half() for part in (*_tensors(states.emotion), states.nodes)]
         rows = torch.cat(parts, 1).cpu().numpy().astype("<f2", copy=False)
         return [
-            msgspec.msgpack.encode(Memory(memory.turns, memory.seats, row.tobytes()))
+            msgspec.msgpack.encode(msgspec.structs.replace(memory, values=row.tobytes()))
             for memory, row in zip(memories, rows, strict=True)
         ]
 

@@ -9,8 +9,10 @@ from models.commonsense import Commonsense
 from models.config import BundleConfig
 from models.cosmic import Cosmic, CosmicState, Turn
 from models.crf import Crf
-from models.ecrc import Ecrc
+from models.doubt import Doubt
+from models.ecrc import WINDOW, Ecrc
 from models.lysm import Lysm
+from models.stated import StatedCauses
 from models.words import COUNTS, TOP_WORDS
 
 ROLE_COLUMN = 0  # of a node: 1 for a user, 0 for an agent or a bot
@@ -51,6 +53,7 @@ class Features(nn.Module):
         self.register_buffer("scale", torch.ones(config.width))
         self.register_buffer("word_axes", torch.eye(config.width, shape.word_width))
         self.sentence_width = config.width + sum(self.own.sizes)
+        self.cause_columns = slice(1 + self.sentence_width - len(config.causes), 1 + self.sentence_width)
         self.node_width = 1 + self.sentence_width + COUNTS + TOP_WORDS * shape.word_width
 
     def standard(self, vectors: Tensor) -> Tensor:
@@ -75,6 +78,7 @@ class EmotionModel(nn.Module):
         shape = self.shape = config.architecture
         self.dropout = nn.Dropout(0.3)
         self.project = nn.Linear(sentence_width + 1, shape.state_width)
+        self.doubt = Doubt(config)
         self.cosmic = Cosmic(shape)
         self.lysm = Lysm(shape.emotion_width, shape.history)
         self.crf = Crf(len(config.emotions))
@@ -85,7 +89,8 @@ class EmotionModel(nn.Module):
         """All that does not depend on history: the utterance, its commonsense and its own logits."""
         sentence = torch.cat([self.dropout(features.sentence(vectors)), users[..., None] * 4.0], -1)
         commonsense = features.commonsense(features.standard(vectors)) * self.shape.commonsense
-        return self.project(sentence), self.dropout(commonsense), features.own(vectors)[0]
+        own = self.doubt(*features.own(vectors), users)
+        return self.project(sentence), self.dropout(commonsense), own
 
     def start(self, batch: int) -> EmotionState:
         belief = self.correct.weight.new_zeros(batch, self.correct.out_features)
@@ -96,15 +101,14 @@ class EmotionModel(nn.Module):
         emotions = self.cosmic(turns)
         if self.shape.lysm:
             emotions, _ = self.lysm(emotions)
-        logits: Tensor = own + self.correct(self.dropout(emotions))
-        return logits
+        return self._corrected(own, self.dropout(emotions), turns.earlier)
 
     def forward(self, turns: Turn, own: Tensor) -> Tensor:
         """The calibrated logits of whole dialogues: (batch, time, emotions)."""
         logits = self.emissions(turns, own)
         if self.shape.crf:
             logits, _ = self.crf(logits)
-        return logits / self.temperature
+        return self._calibrated(logits, turns.earlier)
 
     def step(self, turn: Turn, own: Tensor, state: EmotionState) -> tuple[Tensor, EmotionState]:
         """`forward` for one utterance of each conversation."""
@@ -112,10 +116,20 @@ class EmotionModel(nn.Module):
         emotion, cache, belief = cosmic.emotion, state.cache, state.belief
         if self.shape.lysm:
             emotion, cache = self.lysm.step(emotion, cache, turn.earlier)
-        logits = own + self.correct(emotion)
+        logits = self._corrected(own, emotion, turn.earlier)
         if self.shape.crf:
             logits = belief = self.crf.step(logits, belief, turn.earlier)
-        return logits / self.temperature, EmotionState(cosmic, cache, belief)
+        return self._calibrated(logits, turn.earlier), EmotionState(cosmic, cache, belief)
+
+    def has_say(self, earlier: Tensor) -> Tensor:
+        """Whether the encoder's verdict is corrected and calibrated, after so many utterances."""
+        return (earlier > 0) | (not self.shape.anchored)
+
+    def _corrected(self, own: Tensor, emotions: Tensor, earlier: Tensor) -> Tensor:
+        return torch.where(self.has_say(earlier)[..., None], own + self.correct(emotions), own)
+
+    def _calibrated(self, logits: Tensor, earlier: Tensor) -> Tensor:
+        return torch.where(self.has_say(earlier)[..., None], logits / self.temperature, logits)
 
 
 class Network(nn.Module):
@@ -127,4 +141,5 @@ class Network(nn.Module):
         self.ecrc = None
         if config.causes:
             sizes = self.features.node_width, shape.graph_width, len(config.emotions), len(config.causes)
-            self.ecrc = Ecrc(*sizes, weigh_edges=shape.edge_weights)
+            stated = StatedCauses(config.causes, self.features.cause_columns, WINDOW)
+            self.ecrc = Ecrc(*sizes, shape.edge_weights, stated if shape.anchored else None)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from models.ecrc import WINDOW, Ecrc, Windows
-from models.network import Features
+from models.network import Features, Network
 from models.words import WordFeatures
 from training.encoded import Encoded
 from training.fitting import best_temperature, fit
@@ -24,6 +24,7 @@ class Graphs(NamedTuple):
 
     data: Encoded
     nodes: Tensor
+    speakers: Tensor  # a number for each line's speaker
     rows: Tensor
 
     @classmethod
@@ -38,11 +39,17 @@ class Graphs(NamedTuple):
             for last in dialogue
             if (line := data.lines[last]).role == "user" and (line.cause or line.emotion)
         ]
-        return cls(data, torch.cat(nodes), torch.tensor(rows, dtype=torch.long).view(-1, WINDOW))
+        numbers: dict[str, int] = {}
+        speakers = torch.tensor([numbers.setdefault(line.speaker, len(numbers)) for line in data.lines])
+        return cls(data, torch.cat(nodes), speakers, torch.tensor(rows, dtype=torch.long).view(-1, WINDOW))
 
-    def windows(self, rows: Tensor) -> Windows:
-        rows = rows.to(self.nodes.device)
-        return Windows(self.nodes[rows], self.data.users[rows], rows >= 0)
+    def windows(self, rows: Tensor, made: Tensor | None = None) -> Windows:
+        """In a window that is `made` of unrelated lines, the users count as one speaker."""
+        same_speaker = self.speakers[rows] == self.speakers[rows[:, -1:]]
+        if made is not None:
+            same_speaker |= made[:, None]
+        rows, same_speaker = rows.to(self.nodes.device), same_speaker.to(self.nodes.device)
+        return Windows(self.nodes[rows], self.data.users[rows], rows >= 0, same_speaker)
 
     @torch.no_grad()
     def predict(self, ecrc: Ecrc) -> tuple[Tensor, Tensor]:
@@ -54,30 +61,33 @@ class Graphs(NamedTuple):
         return self.data.causes[self.rows[:, -1]]
 
 
-def fit_cause(
-    ecrc: Ecrc,
-    train: Graphs,
-    dev: Sequence[Graphs],
-    settings: Fitting,
-    seed: int,
-    fillers: Sequence[int] = (),
-) -> None:
-    """`fillers` are rows that show no cause. Single sentences are placed among them to make more windows."""
+class _Batch(NamedTuple):
+    rows: Tensor  # (windows, window)
+    stating: Tensor  # the row whose cause each window has
+    made: Tensor  # whether it was put together from unrelated lines
+
+
+def fit_cause(ecrc: Ecrc, train: Graphs, dev: Sequence[Graphs], settings: Fitting, seed: int) -> None:
+    """With `crowds`, single sentences are also placed among lines labelled `none`, to make more windows."""
     chance = random.Random(seed)
-    # The last column is the row whose cause the window has.
-    real = torch.cat([train.rows, train.rows[:, -1:]], 1)
+    # The very lines of the `none` windows: otherwise ECRC learns that they speak against an earlier cause.
+    fillers = [row for row, line in enumerate(train.data.lines) if line.cause == {"none"}]
     singles = [rows[0] for rows in train.data.dialogues if len(rows) == 1 and train.data.lines[rows[0]].cause]
 
-    def batches() -> Sequence[Tensor]:
-        made = [_among(row, fillers, train.data, chance) for row in singles] if fillers else []
-        windows = torch.cat([real, torch.tensor(made, dtype=torch.long).view(-1, WINDOW + 1)])
-        return windows[torch.randperm(len(windows))].split(_BATCH)
+    def batches() -> Sequence[_Batch]:
+        placed = singles if settings.crowds and fillers else []
+        among = [_among(row, fillers, chance) for row in placed]
+        rows = torch.cat([train.rows, torch.tensor(among, dtype=torch.long).view(-1, WINDOW)])
+        stating = torch.cat([train.rows[:, -1], torch.tensor(placed, dtype=torch.long)])
+        groups = torch.randperm(len(rows)).split(_BATCH)
+        return [_Batch(rows[group], stating[group], group >= len(train.rows)) for group in groups]
 
-    def loss(batch: Tensor) -> Tensor:
-        emotions, causes = ecrc(train.windows(batch[:, :-1]))
-        of_emotion = emotion_loss(emotions, train.data.emotions[batch[:, -2]])
-        return (of_emotion + cause_loss(causes, train.data.causes[batch[:, -1]])) / _BATCH
+    def loss(batch: _Batch) -> Tensor:
+        emotions, causes = ecrc(train.windows(batch.rows, batch.made))
+        of_emotion = emotion_loss(emotions, train.data.emotions[batch.rows[:, -1]])
+        return (of_emotion + cause_loss(causes, train.data.causes[batch.stating])) / _BATCH
 
+    ecrc.temperature.fill_(1)
     scored = [part for part in dev if part.causes.any()]
     fit(
         "ECRC",
@@ -92,27 +102,16 @@ def fit_cause(
             torch.cat([d.predict(ecrc)[1] for d in scored]),
             torch.cat([d.causes for d in scored]),
         )
-        temperature = best_temperature(lambda temperature: cause_loss(logits / temperature, causes))
-        for weight in ecrc.cause.parameters():
-            weight.data /= temperature
+        ecrc.temperature.fill_(best_temperature(lambda temperature: cause_loss(logits / temperature, causes)))
 
 
-def causeless_rows(data: Encoded, features: Features, causes: Sequence[str]) -> list[int]:
-    """Lines of real dialogues in which neither a label nor the encoder finds a cause."""
-    if "none" not in causes:
-        return []
-    plain = (features.own(data.vectors)[1].softmax(-1)[:, causes.index("none")] > 0.9).tolist()
-    rows = (row for dialogue in data.dialogues if len(dialogue) > 1 for row in dialogue)
-    return [
-        row
-        for row in rows
-        if plain[row] and not (data.lines[row].states_cause and data.lines[row].cause - {"none"})
-    ]
+def begin_from_stated_causes(network: Network) -> None:
+    if network.ecrc and network.ecrc.stated:
+        for weight in network.ecrc.cause.parameters():
+            nn.init.zeros_(weight)
 
 
-def _among(row: int, fillers: Sequence[int], data: Encoded, chance: random.Random) -> list[int]:
-    rows = chance.choices(fillers, k=chance.randint(1, WINDOW - 1))
+def _among(row: int, fillers: Sequence[int], chance: random.Random) -> list[int]:
+    rows = chance.choices(fillers, k=min(chance.randint(1, WINDOW + 1), WINDOW - 1))
     rows.insert(chance.randint(0, len(rows)), row)
-    while data.lines[rows[-1]].role != "user":
-        rows.pop()
-    return [*[-1] * (WINDOW - len(rows)), *rows, row]
+    return [*[-1] * (WINDOW - len(rows)), *rows]

@@ -61,7 +61,9 @@ def fit_emotion(
         torch.cat([predict(network, part) for part in dev]),
         torch.cat([part.emotions for part in dev]),
     )
-    single = targets.amax(-1) == 1  # a confidence speaks of one right answer
+    earlier = torch.cat([torch.arange(len(rows)) for part in dev for rows in part.dialogues])
+    # A confidence speaks of one right answer.
+    single = (targets.amax(-1) == 1) & model.has_say(earlier.to(targets.device))
     model.temperature.fill_(best_temperature(lambda t: emotion_loss(logits[single] / t, targets[single])))
 
 
@@ -93,10 +95,10 @@ def whole_dialogues(
         ]
         places.append(seated + [(-1, 1, False)] * (longest - len(script)))
     rows, seat, joins = torch.tensor(places, device=data.vectors.device).unbind(-1)
+    earlier = torch.arange(longest, device=rows.device).expand_as(rows)
     utterance, commonsense, own = network.emotion.inputs(
         network.features, data.vectors[rows], data.users[rows]
     )
-    earlier = torch.arange(longest, device=rows.device).expand_as(rows)
     return Turn(utterance, commonsense, seat, joins.bool(), earlier), own, rows
 
 

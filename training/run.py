@@ -17,7 +17,7 @@ from models.taggers import TAGGERS
 from models.tokens import Tokeniser
 from models.words import WordFeatures, inverse_frequencies
 from training import checkpoints
-from training.cause import Graphs, causeless_rows, fit_cause
+from training.cause import Graphs, begin_from_stated_causes, fit_cause
 from training.corpus import Corpus
 from training.dialogues import Dialogue
 from training.emotion import begin_from_own_verdict, fit_emotion
@@ -71,6 +71,7 @@ class Run:
         network = Network(config).to(self.device).eval()
         network.features.load_state_dict(features)
         begin_from_own_verdict(network)
+        begin_from_stated_causes(network)
         return Bundle(config, self.adapters, network, self.idf)
 
     def fit_emotion(self, network: Network, seed: int) -> None:
@@ -78,10 +79,8 @@ class Run:
 
     def fit_cause(self, network: Network, seed: int) -> None:
         if network.ecrc:
-            fitting, features = self.recipe.fitting, network.features
-            fillers = causeless_rows(self.train, features, self.config.causes) if fitting.crowds else []
-            graphs = [Graphs.of(part, features, self.words) for part in (self.train, *self.dev)]
-            fit_cause(network.ecrc, graphs[0], graphs[1:], fitting, seed, fillers)
+            graphs = [Graphs.of(part, network.features, self.words) for part in (self.train, *self.dev)]
+            fit_cause(network.ecrc, graphs[0], graphs[1:], self.recipe.fitting, seed)
 
     def untuned(self) -> Tuned:
         torch.manual_seed(self.recipe.seed)

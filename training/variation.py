@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from models.doubt import SHIFT
 from models.labels import SERVICE_CAUSES
 from training.dialogues import Dialogue, Line
 
@@ -36,9 +37,9 @@ def joined_lines(dialogue: Dialogue, chance: random.Random) -> list[Line]:
 
 
 def doubted(line: Line, share: float) -> Line:
-    """Real customers who report a problem calmly are often unhappy, so that `neutral` is not certain."""
+    """The label as `Doubt` shifts it, or COSMIC would learn to undo the shift."""
     reports = line.states_cause and not line.cause.isdisjoint(SERVICE_CAUSES)
     if not (share and reports and line.emotion == {"neutral": 1.0}):
         return line
-    emotion = {"neutral": 1 - share, "anger": share * 2 / 3, "sadness": share / 3}
+    emotion = {label: line.emotion.get(label, 0.0) + share * part for label, part in SHIFT.items()}
     return msgspec.structs.replace(line, emotion=emotion)

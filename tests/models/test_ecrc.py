@@ -14,7 +14,8 @@ DGL_FOLDER = Path(sys.prefix, "dgl")
 def random_windows(count=20, width=12):
     torch.manual_seed(0)
     present = torch.arange(WINDOW) >= torch.arange(count)[:, None] % WINDOW
-    return Windows(torch.randn(count, WINDOW, width), torch.rand(count, WINDOW) > 0.4, present)
+    users, same_speaker = torch.rand(2, count, WINDOW) > 0.4
+    return Windows(torch.randn(count, WINDOW, width), users, present, same_speaker)
 
 
 @pytest.mark.parametrize("weighted", [True, False])
@@ -46,10 +47,9 @@ def test_the_graph_layers_and_readout_equal_dgls(tmp_path, weighted):
 def test_edges_join_neighbours_and_users_by_their_cosine_and_are_never_negative():
     nodes = torch.tensor([[[1.0, 0], [1, 1], [0, 1], [0, -1], [3, 4]]])
     users = torch.tensor([[True, False, False, False, True]])
+    everyone = torch.ones(1, 5, dtype=torch.bool)
 
-    edges = Ecrc(2, 4, 2, 2, weigh_edges=True).edges(
-        Windows(nodes, users, torch.ones(1, 5, dtype=torch.bool))
-    )[0]
+    edges = Ecrc(2, 4, 2, 2, weigh_edges=True).edges(Windows(nodes, users, everyone, users))[0]
 
     expected = torch.zeros(5, 5)
     expected[0, 1] = expected[1, 2] = 0.5**0.5
@@ -76,4 +76,4 @@ def test_the_strongest_evidence_is_the_node_that_carries_the_cause(place):
     nodes[0, place, 0] = 20
     everyone = torch.ones(1, WINDOW, dtype=torch.bool)
 
-    assert ecrc.explain(Windows(nodes, everyone, everyone))[2].argmax() == place
+    assert ecrc.explain(Windows(nodes, everyone, everyone, everyone))[2].argmax() == place

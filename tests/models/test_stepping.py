@@ -13,6 +13,7 @@ from training.cause import Graphs
 from training.dialogues import Line
 from training.emotion import predict
 from training.encoded import Encoded
+from training.evaluation.systems import Served
 
 WORDS = ["order", "late", "great", "why", "broken", "thanks", "refund", "never", "again", "hello"]
 
@@ -43,7 +44,9 @@ def one_at_a_time(analyser, lines):
     return readings
 
 
-@pytest.mark.parametrize("architecture", [{}, {"crf": True}, {"lysm": False, "commonsense": False}], ids=str)
+@pytest.mark.parametrize(
+    "architecture", [{}, {"anchored": True}, {"crf": True}, {"lysm": False, "commonsense": False}], ids=str
+)
 @pytest.mark.parametrize(("length", "speakers"), [(1, 1), (12, 4), (90, 40)])
 def test_stepping_equals_the_whole_dialogue_form(tmp_path, architecture, length, speakers):
     analyser = Analyser.load(write_tiny_bundle(tmp_path, **architecture), "cpu")
@@ -82,6 +85,18 @@ def test_what_was_said_before_and_by_whom_changes_the_reading(tiny_analyser):
     readings, _ = tiny_analyser.advance([[*history, last] for history in histories], [b""] * 4)
 
     assert torch.pdist(emotions([each[-1] for each in readings])).min() > 1e-3
+
+
+def test_an_anchored_bundle_leaves_a_first_message_to_the_encoder_and_corrects_later_ones(tmp_path):
+    served = Served(Analyser.load(write_tiny_bundle(tmp_path, anchored=True), "cpu"))
+    dialogues = [[Line("order late"), Line("why broken")]]
+
+    whole, alone = served.whole(dialogues), served.own_heads(dialogues)
+
+    first, second = abs(whole.emotions.rows - alone.emotions.rows).max(1)
+    assert first < 1e-3 < second
+    first, second = abs(whole.causes.of("none") - alone.causes.of("none"))
+    assert first < 1e-3 < second
 
 
 def test_memory_stops_growing(tiny_analyser):

@@ -52,6 +52,7 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
     "wellness": wellness.load,
     "written": written.load,
     "written/context": partial(written.load, subfolder="context"),
+    "written/causes": written.load_causes,
 }
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from training.datasets.tables import read_lines
 from training.dialogues import Dialogue, Line, Split, hold_out
 
@@ -21,6 +23,11 @@ def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
         else:
             dialogues[-1].append(_line(row))
     return hold_out([dialogue for dialogue in dialogues if dialogue], split, one_in=14)
+
+
+def load_causes(folder: Path, split: Split) -> list[Dialogue]:
+    """Without their emotions, which lowered COSMIC's F1 on MELD's dev split."""
+    return [[replace(line, emotion={}) for line in lines] for lines in load(folder, split, "causes")]
 
 
 def _line(row: str) -> Line:
