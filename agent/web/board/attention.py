@@ -9,7 +9,7 @@ from agent.web.shapes import Line, RaisedAlert, Summary
 
 HALF_LIFE_SECONDS = 6 * 3600
 _FLOOR = {"critical": 0.8, "warning": 0.55}  # an open alert outranks any mood without one
-_WATCH_BELOW = -0.25
+_WATCH_BELOW = -0.5  # a calm report of a problem has a valence of about -0.4
 _LEAST_ATTENTION = 0.02
 _NEWEST_WEIGHT = 0.5
 _PREVIEW_CHARACTERS = 140

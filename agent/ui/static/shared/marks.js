@@ -4,7 +4,8 @@ import { h, svg } from "./dom.js";
 import { capitalised, labelName, percent } from "./format.js";
 
 export const LEVELS = ["critical", "warning", "watch", "calm"];
-export const MOOD_THRESHOLD = 0.25; // the valence beyond which a message is unhappy or pleased
+// The valence beyond which a message is unhappy or pleased. A calm report of a problem has about -0.4.
+export const MOOD_THRESHOLD = 0.5;
 
 const ICONS = {
   critical: "M5.3 1.5h5.4l3.8 3.8v5.4l-3.8 3.8H5.3l-3.8-3.8V5.3zM8 4.8v3.8M8 11.2v.01",
