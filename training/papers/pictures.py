@@ -1,7 +1,6 @@
 """The two figures of the LYSM paper."""
 
 import statistics
-import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -24,21 +23,21 @@ def draw_attention(trials: Trials, network: Network, path: Path) -> None:
     turns, _, _ = whole_dialogues(network, trials.run.encode([lines]), [script])
     attention = network.emotion.lysm(network.emotion.cosmic(turns))[1][0].cpu()
 
-    figure = Figure(figsize=(13, 1.6 + 0.3 * len(lines)), layout="constrained")
+    figure = Figure(figsize=(9, 1.6 + 0.3 * len(lines)), layout="constrained")
     panels = figure.subplots(1, len(attention), sharey=True)
     future = torch.ones(len(lines), len(lines), dtype=torch.bool).triu(1)
     for head, (panel, weights) in enumerate(zip(panels, attention, strict=True), 1):
         image = panel.imshow(weights.masked_fill(future, torch.nan).numpy(), cmap="Blues", vmin=0, vmax=1)
         panel.set(title=f"Head {head}", xlabel="attends to line")
         panel.set_xticks(range(len(lines)), map(str, range(1, len(lines) + 1)))
+    # No text, so that the picture may be shared where the data may not.
     captions = [
-        f"{line.speaker}: {textwrap.shorten(line.text, 44, placeholder='…')} "
-        f"({line.main_emotion if line.emotion else 'unlabelled'})  {number}"
+        f"{line.speaker} ({line.main_emotion if line.emotion else 'unlabelled'})  {number}"
         for number, line in enumerate(lines, 1)
     ]
-    panels[0].set_yticks(range(len(lines)), captions, parse_math=False)  # chat has dollar signs
+    panels[0].set_yticks(range(len(lines)), captions, parse_math=False)  # a name may have dollar signs
     figure.colorbar(image, ax=panels, label="attention", shrink=0.8)
-    figure.savefig(path, dpi=90)
+    figure.savefig(path, dpi=90, bbox_inches="tight")
 
 
 def draw_lengths(
