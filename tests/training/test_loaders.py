@@ -202,7 +202,7 @@ def test_every_text_falls_in_one_split_whatever_else_is_in_the_set(split_up, spl
     assert split_up(dialogues[:150], "dev") == [d for d in parts[1] if d in dialogues[:150]]
 
 
-@pytest.mark.parametrize("name", sorted(datasets.LOADERS.keys() - {"written", "written/context"}))
+@pytest.mark.parametrize("name", [name for name in datasets.LOADERS if not name.startswith("written")])
 def test_a_missing_set_is_named_in_one_line(tmp_path, name):
     with pytest.raises(TrainingError, match=name) as raised:
         datasets.load(name, tmp_path, "train")

@@ -55,7 +55,8 @@ def test_the_worker_gives_the_events_that_replay_gives(settings, kafka, tmp_path
         assert {json.loads(line)["id"] for line in tail.log.splitlines()[1:]} == expected.keys()
         assert worker.metric('moodwire_messages_total{result="analysed"}') == len(messages)
         assert worker.metric("moodwire_latency_seconds_count") == len(messages)
-        for name in ("emotions_total{emotion=", "causes_total{cause=", "lag{partition=", "batch_size_count"):
+        worker.wait_for(lambda: "moodwire_lag{partition=" in worker.get("/metrics")[1], "the next lag probe")
+        for name in ("emotions_total{emotion=", "causes_total{cause=", "batch_size_count"):
             assert f"moodwire_{name}" in worker.get("/metrics")[1]
         sockets = psutil.Process(worker.process.pid).net_connections()
         assert [tuple(s.laddr) for s in sockets if s.status == psutil.CONN_LISTEN] == [(HOST, worker.port)]
