@@ -22,10 +22,10 @@ def fit(
     loss: Callable[[Batch], Tensor],
     dev_scores: Callable[[], Iterable[float | None]],
 ) -> None:
-    """Leaves `model` in evaluation mode, with the weights of the epoch that scored best on dev data."""
+    """Leaves `model` in evaluation mode, with the mean weights of the epochs that did best on dev data."""
     learned = [weight for weight in model.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(learned, weight_decay=0.05, fused=True)
-    best_score, best = -torch.inf, {}
+    epochs = []
     for epoch in tracked(range(settings.epochs), f"Training {name}"):
         model.train()
         of_epoch = batches()
@@ -41,9 +41,9 @@ def fit(
         with torch.no_grad():
             score = statistics.mean([score for score in dev_scores() if score is not None] or [0.0])
         say(f"{name}, epoch {epoch + 1}: dev F1 {100 * score:.1f}")
-        if score >= best_score:
-            best_score, best = score, copy.deepcopy(model.state_dict())
-    model.load_state_dict(best)
+        epochs.append((score, copy.deepcopy(model.state_dict())))
+    best = [weights for _, weights in sorted(epochs, key=lambda epoch: epoch[0])[-settings.averaged :]]
+    model.load_state_dict({name: torch.stack([each[name] for each in best]).mean(0) for name in best[0]})
 
 
 def best_temperature(loss_at: Callable[[float], Tensor]) -> float:

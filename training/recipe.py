@@ -40,6 +40,7 @@ class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How COSMIC with LYSM, and ECRC, are trained on the cached vectors."""
 
     epochs: Count = 6
+    averaged: Count = 1  # so many of the best epochs; their mean depends less on the seed than any one
     rate: Rate = 1e-3
     crowds: bool = False  # also place single lines among unrelated ones
 

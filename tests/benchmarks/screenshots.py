@@ -3,6 +3,7 @@
 python -m tests.benchmarks.screenshots [--model DIR --out DIR]
 
 The pages use the font Inter where it is installed (Debian: fonts-inter), and else the system's.
+The sample has Korean, which needs a font too (fonts-noto-cjk).
 """
 
 import argparse
