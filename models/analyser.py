@@ -14,7 +14,7 @@ from models.cosmic import Turn
 from models.ecrc import WINDOW, Ecrc, Windows
 from models.memory import Memory, MemoryCodec, States
 from models.network import ROLE_COLUMN, EmotionState
-from models.runtime import Encodes, choose_device, serving_encoder
+from models.runtime import Encodes, choose_device, one_torch_thread, serving_encoder
 from models.seats import NOT_YET_SEEN, take_seat
 from models.taggers import TAGGERS
 from models.tokens import Tokeniser, Tokens
@@ -85,6 +85,7 @@ class Analyser:
             advanced[i] = item
         return readings, advanced
 
+    @one_torch_thread()
     @torch.inference_mode()
     def _read(
         self, utterances: Sequence[Utterance], rounds: list[int], encoded: Sequence[bytes]

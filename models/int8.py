@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import onnxruntime
 import platformdirs
 import torch
 from filelock import FileLock
+from numpy.typing import NDArray
 from torch import Tensor
 
 from models.base import BaseEncoder
@@ -17,17 +19,18 @@ from models.errors import ModelError
 from models.tokens import by_length, pad
 
 _GRAPH_VERSION = 2  # raise it with any change to int8_graph.py, so that cached graphs are built again
-_TOKEN_BUDGET = 512
+_TOKEN_BUDGET = 256
 
 
 class Int8Encoder:
     def __init__(self, base: BaseEncoder, adapters: Mapping[str, Tensor]) -> None:
-        self._token_vectors = base.token_vectors
+        self._token_vectors = base.token_vectors.float().numpy()
+        # Each thread takes whole groups of texts. Splitting every operator between threads gains little.
+        self._threads = torch.get_num_threads()
+        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="encoder")
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # Spinning threads would take the cores from torch, and from a second worker on the same machine.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         if not any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni"))):
             # Older x86 processors overflow on signed weights. Unsigned ones give equal results, slowly.
             options.add_session_config_entry("session.x64quantprecision", "1")
@@ -37,20 +40,30 @@ class Int8Encoder:
 
     def encode(self, ids: Sequence[Sequence[int]]) -> Tensor:
         vectors = np.empty((len(ids), self._token_vectors.shape[1]), np.float32)
-        for group in by_length(ids, _TOKEN_BUDGET):
-            padded, mask = pad([ids[index] for index in group])
-            rows, positions = mask.nonzero()
-            lengths = mask.sum(1)
-            inputs = {
-                "tokens": self._token_vectors[torch.from_numpy(padded[mask])].float().numpy(),
-                "positions": positions,
-                "to_grid": mask.cumsum().reshape(mask.shape) - 1,
-                "from_grid": np.stack([rows, positions], 1),
-                "padding": np.where(mask, 0, -np.inf).astype(np.float32)[:, None, None],
-            }
-            (tokens,) = self._session.run(None, inputs)
-            vectors[group] = np.add.reduceat(tokens, lengths.cumsum() - lengths) / lengths[:, None]
+        budget = min(
+            _TOKEN_BUDGET, sum(map(len, ids)) // self._threads
+        )  # so that a small batch is shared too
+        groups = list(by_length(ids, budget))[::-1]
+        each = self._pool.map if len(groups) > 1 else map
+        encoded = each(self._encode_group, ([ids[index] for index in group] for group in groups))
+        for group, of_group in zip(groups, encoded, strict=True):
+            vectors[group] = of_group
         return torch.from_numpy(vectors)
+
+    def _encode_group(self, ids: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+        padded, mask = pad(ids)
+        rows, positions = mask.nonzero()
+        lengths = mask.sum(1)
+        inputs = {
+            "tokens": self._token_vectors[padded[mask]],
+            "positions": positions,
+            "to_grid": mask.cumsum().reshape(mask.shape) - 1,
+            "from_grid": np.stack([rows, positions], 1),
+            "padding": np.where(mask, 0, -np.inf).astype(np.float32)[:, None, None],
+        }
+        (tokens,) = self._session.run(None, inputs)
+        means: NDArray[np.float32] = np.add.reduceat(tokens, lengths.cumsum() - lengths) / lengths[:, None]
+        return means
 
 
 def _graph(base: BaseEncoder, adapters: Mapping[str, Tensor]) -> Path:

@@ -1,7 +1,8 @@
 """Choosing the device, and the form of the encoder that is fastest on it."""
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 import torch
@@ -25,6 +26,17 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise ModelError(f"the device {name} is not available: torch sees {torch.cuda.device_count()} GPUs")
     return device
+
+
+@contextlib.contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For the small models. Torch's idle threads spin, and take the cores from the encoder and from I/O."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def serving_encoder(base: BaseEncoder, adapters: Mapping[str, Tensor], device: torch.device) -> Encodes:
