@@ -9,7 +9,7 @@ from agent.web.shapes import Line, RaisedAlert, Summary
 
 HALF_LIFE_SECONDS = 6 * 3600
 _FLOOR = {"critical": 0.8, "warning": 0.55}  # an open alert outranks any mood without one
-_WATCH_BELOW = -0.5  # a calm report of a problem has a valence of about -0.4
+_WATCH_FROM = 0.5  # a calm report of a problem has an unhappiness of about 0.4
 _LEAST_ATTENTION = 0.02
 _NEWEST_WEIGHT = 0.5
 _PREVIEW_CHARACTERS = 140
@@ -31,7 +31,7 @@ def summarise(
         summary.alert = alert.summary
         summary.attention = round(_FLOOR[alert.severity] + 0.2 * unhappiness, 3)
     else:
-        summary.level = "watch" if -unhappiness < _WATCH_BELOW else "calm"
+        summary.level = "watch" if unhappiness >= _WATCH_FROM else "calm"
         summary.attention = round(0.5 * unhappiness, 3)
     summary.rank = _rank(summary.attention, summary.updated)
     summary.turns = max([len(lines), *(line.turn or 0 for line in lines)])
