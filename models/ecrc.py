@@ -9,6 +9,7 @@ from models.stated import StatedCauses
 
 WINDOW = 5
 _NEWEST_WEIGHT = 2.0  # the paper favours the last utterance without saying how; we do it in the readout
+_FALL_WEIGHT = 0.1  # beside what a message adds to the stated cause, which is at most 1
 
 
 class Windows(NamedTuple):
@@ -67,7 +68,15 @@ class Ecrc(nn.Module):
         chosen = nn.functional.one_hot(causes[:, -1].argmax(-1), causes.shape[-1]).bool()[:, None]
         odds = (causes * chosen).sum(-1) - causes.masked_fill(chosen, -1e4).logsumexp(-1)
         # The floor spreads the weight evenly when the cause rests on no message more than another.
-        falls = ((odds[:, -1:] - odds[:, :-1]).clamp(min=0) + 0.05) * windows.present
+        falls = (odds[:, -1:] - odds[:, :-1]).clamp(min=0) + 0.05
+        if self.stated:
+            # Where two messages state the cause, leaving out either changes little.
+            added = self.stated.by_message(
+                windows.nodes, windows.users, windows.same_speaker, windows.present
+            )
+            added = (added * chosen).sum(-1)
+            falls = falls / falls.sum(-1, keepdim=True) * _FALL_WEIGHT + added
+        falls = falls * windows.present
         return self.emotion(summaries[:, -1]), causes[:, -1], falls / falls.sum(-1, keepdim=True)
 
     def edges(self, windows: Windows) -> Tensor:

@@ -25,13 +25,17 @@ class StatedCauses(nn.Module):
 
     def forward(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
         """nodes: (..., window, node width); the others: (..., window). Returns logits, (..., causes)."""
+        stated = self.by_message(nodes, users, same_speaker, present)
+        silence = (1 - stated.sum(-1)).prod(-1, keepdim=True)
+        return torch.where(self.is_none, silence, stated.sum(-2)).clamp(min=_SMALLEST).log()
+
+    def by_message(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
+        """What each message adds to each cause: (..., window, causes)."""
         agent, other, same = self.shares.sigmoid().unbind(1)
         earlier = torch.where(users[..., :-1], torch.where(same_speaker[..., :-1], same, other), agent)
         shares = nn.functional.pad(earlier, (0, 1), value=1.0) * present
         verdicts = nn.functional.normalize(nodes[..., self.columns], p=1, dim=-1)
-        stated = shares[..., None] * verdicts * ~self.is_none
-        silence = (1 - stated.sum(-1)).prod(-1, keepdim=True)
-        return torch.where(self.is_none, silence, stated.sum(-2)).clamp(min=_SMALLEST).log()
+        return shares[..., None] * verdicts * ~self.is_none
 
     def shared_out(self, stated: Tensor, correction: Tensor) -> Tensor:
         """`stated`, corrected in which cause it is, and not in whether there is one."""
