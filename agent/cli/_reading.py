@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 import click
 
 from agent.cli._connections import Command
-from agent.readers.dates import ORDERS
-from agent.readers.entry import Options
-from agent.readers.formats import FORMATS
+from agent.inputs.files.dates import ORDERS
+from agent.inputs.files.entry import Options
+from agent.inputs.formats import FORMATS
 
 _COLUMN_HELP = {
     "text": "the text",

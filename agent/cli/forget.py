@@ -24,10 +24,10 @@ def forget(conversation: str, data_dir: Path, connections: Connections) -> None:
 
 
 async def _forget(conversation_id: str, data_dir: Path, connections: Connections) -> bool:
+    from agent.serving import forgetting
     from agent.state.erasure import erase_conversation
     from agent.state.sqlite import FILE_NAME, SqliteStore
     from agent.state.store import Store
-    from agent.web import forgetting
 
     stores: list[Store] = [connections.redis_store()] if connections.redis_url else []
     if (data_dir / FILE_NAME).exists():

@@ -18,16 +18,16 @@ from rich.console import Console
 from agent.cli._connections import Connections, connection_options
 from agent.cli._options import device_option, model_option, rules_option, setting
 from agent.cli._reading import reading_options
+from agent.engine.messages import Message
+from agent.engine.rules import DEFAULT_RULES
 from agent.errors import UserError
-from agent.messages import Message
-from agent.readers.entry import Options
+from agent.inputs.files.entry import Options
 from agent.replay.analysing import Replay
 from agent.replay.reading import Tally, record
 from agent.replay.recording import Recording
 from agent.replay.running import STDOUT, Outputs, run
 from agent.replay.summary import print_input
 from agent.replay.terminal import counted, make_console, safe_line, showing_progress
-from agent.rules import DEFAULT_RULES
 from agent.sample import SAMPLE
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ def _analyse(
 
 
 def _send(kafka: "Kafka", recording: Recording, outputs: Outputs, log: Console) -> list[str]:
-    from agent.stream.feed import feed
+    from agent.stream.playback import feed
 
     with showing_progress(log, "Sending", recording.messages) as advance:
 

@@ -16,9 +16,9 @@ from agent.cli._options import data_dir_option, device_option, model_option, rul
 from agent.errors import UserError
 
 if TYPE_CHECKING:  # these are imported on use, to keep `moodwire --help` quick
-    from agent.platforms.platform import Account
-    from agent.sinks.sink import Sink
-    from agent.web.board.database import Board
+    from agent.alerts.destination import Destination
+    from agent.history.database import History
+    from agent.inputs.platform import Account
     from agent.web.pipeline import Pipeline
 
 
@@ -66,10 +66,10 @@ def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
     Alone it runs the models itself. With --kafka and --redis it is the front of the workers.
     Give secrets as variables: other users of the machine can see options.
     """
-    from agent.logs import configure_logs
-    from agent.web import data_folder, server
-    from agent.web.board.database import FILE_NAME, Board
-    from agent.web.board.expiry import Limits
+    from agent.history.database import FILE_NAME, History
+    from agent.history.expiry import Limits
+    from agent.monitoring.logs import configure_logs
+    from agent.serving import data_folder, server
     from agent.web.service import Service
 
     if bool(connections.kafka) != bool(connections.redis_url):
@@ -80,9 +80,9 @@ def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
         if not re.fullmatch(r"[!-~]+", token):
             raise UserError("the token must be ASCII without spaces, to fit in a header")
         sinks, accounts = _sinks(data_dir, options), _accounts(options)
-        board = Board(data_dir / FILE_NAME)
-        pipeline = _pipeline(board, connections, data_dir, sinks, options)
-        service = Service(board, pipeline, options["max_backlog"], token, accounts)
+        history = History(data_dir / FILE_NAME)
+        pipeline = _pipeline(history, connections, data_dir, sinks, options)
+        service = Service(history, pipeline, options["max_backlog"], token, accounts)
         limits = Limits(seconds=connections.state_ttl.total_seconds())
 
         def greet() -> None:
@@ -92,8 +92,8 @@ def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
 
 
 def _accounts(options: dict[str, Any]) -> dict[str, "Account"]:
-    from agent.platforms.platform import Account
-    from agent.platforms.slack_names import SlackNames
+    from agent.inputs.platform import Account
+    from agent.inputs.slack.names import SlackNames
 
     accounts = {
         "slack": Account(
@@ -108,24 +108,30 @@ def _accounts(options: dict[str, Any]) -> dict[str, "Account"]:
     return {name: account for name, account in accounts.items() if account.secret}
 
 
-def _sinks(data_dir: Path, options: dict[str, Any]) -> list["Sink"]:
-    from agent.sinks.slack import slack_sink
-    from agent.sinks.webhook import new_secret, webhook_sink
-    from agent.web.data_folder import kept_secret
+def _sinks(data_dir: Path, options: dict[str, Any]) -> list["Destination"]:
+    from agent.alerts.slack import slack_destination
+    from agent.alerts.webhook import new_secret, webhook_destination
+    from agent.serving.data_folder import kept_secret
 
-    sinks = [slack_sink(url, options["public_url"]) for url in dict.fromkeys(options["slack_webhook_url"])]
+    sinks = [
+        slack_destination(url, options["public_url"]) for url in dict.fromkeys(options["slack_webhook_url"])
+    ]
     for url in dict.fromkeys(options["webhook_url"]):
         secret = options["webhook_secret"] or kept_secret(data_dir / "webhook-secret", new_secret)
-        sinks.append(webhook_sink(url, secret))
+        sinks.append(webhook_destination(url, secret))
     return sinks
 
 
 def _pipeline(
-    board: "Board", connections: Connections, data_dir: Path, sinks: Sequence["Sink"], options: dict[str, Any]
+    history: "History",
+    connections: Connections,
+    data_dir: Path,
+    sinks: Sequence["Destination"],
+    options: dict[str, Any],
 ) -> "Pipeline":
     names = [sink.name for sink in sinks]
     if connections.kafka:
-        from agent.web.kafka_pipeline import KafkaPipeline
+        from agent.serving.kafka_pipeline import KafkaPipeline
 
         # In an outage it writes sixty lines a second; our own lines give the reason.
         logging.getLogger("aiokafka").propagate = False
@@ -133,17 +139,17 @@ def _pipeline(
         if options["rules"] or options["model"]:
             click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
         kept_seconds = connections.state_ttl.total_seconds()
-        return KafkaPipeline(board, connections.redis_store(), names, connections.kafka, kept_seconds)
+        return KafkaPipeline(history, connections.redis_store(), names, connections.kafka, kept_seconds)
 
     click.echo("Loading the model...", err=True)
-    from agent.engine import Engine
-    from agent.rules import load_rules
-    from agent.web.local_pipeline import LocalPipeline
+    from agent.engine.engine import Engine
+    from agent.engine.rules import load_rules
+    from agent.serving.local_pipeline import LocalPipeline
     from models.analyser import Analyser
 
     analyser = Analyser.load(options["model"], options["device"])
     engine = Engine(analyser, load_rules(options["rules"], analyser.emotions, analyser.causes))
-    return LocalPipeline(board, connections.store(data_dir), names, engine)
+    return LocalPipeline(history, connections.store(data_dir), names, engine)
 
 
 def _greeting(
@@ -151,7 +157,7 @@ def _greeting(
     token: str,
     data_dir: Path,
     platforms: Sequence[str],
-    sinks: Sequence["Sink"],
+    sinks: Sequence["Destination"],
     options: dict[str, Any],
 ) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0])

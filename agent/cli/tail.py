@@ -29,7 +29,7 @@ def tail(
     conversation: str | None,
 ) -> None:
     """Follow the events that the workers publish."""
-    from agent.logs import configure_logs
+    from agent.monitoring.logs import configure_logs
     from agent.stream.consumer import polls, reading
     from agent.stream.event_lines import describe, reading_order
     from agent.stream.kafka import EVENT_STREAMS

@@ -8,8 +8,8 @@ import structlog
 
 from agent.cli._connections import Connections, connection_options
 from agent.cli._options import device_option, model_option, rules_option, setting
-from agent.engine import Engine
-from agent.logs import LEVELS, configure_logs
+from agent.engine.engine import Engine
+from agent.monitoring.logs import LEVELS, configure_logs
 
 log = structlog.get_logger()
 
@@ -75,8 +75,8 @@ def worker(
 
 
 def _load_engine(model: Path | None, device: str, rules: Path | None) -> Engine:
-    from agent.isolation import check_engine
-    from agent.rules import load_rules
+    from agent.engine.rules import load_rules
+    from agent.state.isolation import check_engine
     from models.analyser import Analyser
 
     analyser = Analyser.load(model, device)

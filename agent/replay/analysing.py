@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from agent.conversation import Conversation
-from agent.engine import Engine, Outcome, conclude
+from agent.engine.conversation import Conversation
+from agent.engine.engine import Engine, Outcome, conclude
+from agent.engine.rules import load_rules
 from agent.replay.cache import CachedResults, CacheWriter, Model, cache_path
 from agent.replay.recording import Order, Recorded, Recording, temporary_database
-from agent.rules import load_rules
 
 BATCH_MESSAGES = 256
 BATCH_CHARACTERS = 1_000_000

@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 import models
-from agent.analysis import Analysis, Cause, Emotion
+from agent.engine.analysis import Analysis, Cause, Emotion
 from agent.replay.recording import Recorded, Recording
 
 MAX_BYTES = 2**30

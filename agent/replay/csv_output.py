@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
-from agent.engine import Outcome
+from agent.engine.engine import Outcome
 
 _COLUMNS = """conversation_id message_id turn timestamp speaker role text
     emotion confidence valence cause cause_confidence alerts"""

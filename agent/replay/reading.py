@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from agent.messages import InvalidMessage, Message
-from agent.readers.containers import STDIN, sources_in
-from agent.readers.dates import Dates
-from agent.readers.entry import Entry, Note, Options, ReadError, Skip, shown
-from agent.readers.formats import FORMATS, format_of
-from agent.readers.people import chosen_role
-from agent.readers.source import Source
-from agent.readers.times import is_time_of_day
+from agent.engine.messages import InvalidMessage, Message
+from agent.inputs.files.containers import STDIN, sources_in
+from agent.inputs.files.dates import Dates
+from agent.inputs.files.entry import Entry, Note, Options, ReadError, Skip, shown
+from agent.inputs.files.people import chosen_role
+from agent.inputs.files.source import Source
+from agent.inputs.files.times import is_time_of_day
+from agent.inputs.formats import FORMATS, format_of
 from agent.replay.recording import Recording
 
 _MAX_NOTES = 12

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from agent.messages import MAX_ID_BYTES, Message
-from agent.readers.entry import Entry
+from agent.engine.messages import MAX_ID_BYTES, Message
+from agent.inputs.files.entry import Entry
 
 Order = Literal["file", "conversation", "time"]
 

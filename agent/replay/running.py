@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from agent.engine import Outcome
+from agent.engine.engine import Outcome
 from agent.replay.analysing import Replay
 from agent.replay.csv_output import CsvOutput
 from agent.replay.reading import Tally
@@ -96,7 +96,7 @@ def _open_csv(path: Path, stack: ExitStack) -> io.TextIOWrapper:
 
 
 def _paced(batches: Iterable[Sequence[Outcome]], speed: float) -> Iterator[Sequence[Outcome]]:
-    from agent.stream.feed import Pace
+    from agent.stream.playback import Pace
 
     pace, start = Pace(speed), None
     for batch in batches:

@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from agent.engine import Outcome
+from agent.engine.engine import Outcome
+from agent.engine.rules import Rule
 from agent.replay.reading import Tally
 from agent.replay.recording import Recording, temporary_database
 from agent.replay.terminal import EMOTION_STYLES, SEVERITY_STYLES, counted, safe_line
-from agent.rules import Rule
 
 _EXAMPLES = 5
 _BAR = 24

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.segment import Segments
 from rich.text import Text
 
-from agent.analysis import Alert, Analysis
-from agent.engine import Outcome
+from agent.engine.analysis import Alert, Analysis
+from agent.engine.engine import Outcome
 from agent.replay.terminal import EMOTION_STYLES, SEVERITY_STYLES, safe_line
 
 MAX_WIDTH = 120

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from agent.conversation import Conversation
+from agent.engine.conversation import Conversation
+from agent.engine.events import Event
 from agent.errors import UserError
-from agent.events import Event
 from agent.state.progress import Progress
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from agent.events import ALERT, Event
+from agent.engine.events import ALERT, Event
 from agent.state.codec import decode_outbox, decode_state, encode_outbox, encode_state
 from agent.state.store import Entry, Store, Write, new_revision
 

@@ -11,7 +11,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import RedisError, ResponseError
 
 from agent.errors import UserError
-from agent.outage import Unavailable
+from agent.monitoring.outage import Unavailable
 from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
 
 _SMALL_SERVER_BYTES = 256 * 2**20

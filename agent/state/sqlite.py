@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from agent.outage import Unavailable
+from agent.monitoring.outage import Unavailable
 from agent.state.store import ABSENT, DEFAULT_IDLE_TIME, Entry, Write
 
 FILE_NAME = "state.sqlite3"

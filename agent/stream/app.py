@@ -8,8 +8,8 @@ import structlog
 from faust.app.base import BootStrategy
 from faust.types import TP
 
-from agent.records import Record
 from agent.state.progress import Position
+from agent.state.records import Record
 from agent.stream.backlog import Backlog
 from agent.stream.health import Health
 from agent.stream.kafka import MESSAGES, Kafka

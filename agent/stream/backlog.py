@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agent.records import Record
+from agent.state.records import Record
 
 BATCH_RECORDS = 256
 BATCH_BYTES = 1_000_000

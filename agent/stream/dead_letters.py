@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from aiokafka import ConsumerRecord
 
-from agent.messages import MAX_RECORD_BYTES
-from agent.records import DeadLetter
+from agent.engine.messages import MAX_RECORD_BYTES
+from agent.state.records import DeadLetter
 from agent.stream.kafka import DEAD_LETTERS, Outgoing
 
 # With the headers, these stay under the 1 MiB that a broker takes by default.

@@ -6,7 +6,7 @@ import click
 import msgspec
 from aiokafka import ConsumerRecord
 
-from agent.events import ALERT, CAUSE, EMOTION
+from agent.engine.events import ALERT, CAUSE, EMOTION
 
 _MILD_VALENCE = 0.25
 

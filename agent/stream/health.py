@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agent.errors import UserError
-from agent.outage import Unavailable
+from agent.monitoring.outage import Unavailable
 
 DEFAULT_PORT = 8485
 

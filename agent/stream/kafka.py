@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from aiokafka.errors import KafkaError
 
+from agent.engine.events import ALERT, CAUSE, EMOTION
 from agent.errors import UserError
-from agent.events import ALERT, CAUSE, EMOTION
-from agent.outage import Unavailable
+from agent.monitoring.outage import Unavailable
 
 MESSAGES, DEAD_LETTERS = "messages", "dead-letters"
 EVENT_STREAMS = {EMOTION: "emotions", CAUSE: "causes", ALERT: "alerts"}

@@ -7,9 +7,9 @@ from typing import Self
 
 from aiokafka import AIOKafkaProducer
 
-from agent.events import Event
-from agent.messages import Message, encode_message
-from agent.records import DeadLetter
+from agent.engine.events import Event
+from agent.engine.messages import Message, encode_message
+from agent.state.records import DeadLetter
 from agent.stream.dead_letters import dead_letter_record
 from agent.stream.kafka import EVENT_STREAMS, FAILURES, MESSAGES, Kafka, Outgoing
 from agent.stream.topics import ensure_topics

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Collection
 
 from aiokafka import TopicPartition
 
+from agent.engine.messages import InvalidMessage, parse_message
 from agent.errors import UserError
-from agent.messages import InvalidMessage, parse_message
 from agent.stream.consumer import reading, until_end
 from agent.stream.dead_letters import StoredLetter, stored_letter
 from agent.stream.kafka import DEAD_LETTERS, MESSAGES, Kafka, Outgoing

@@ -15,7 +15,7 @@ from aiokafka.errors import CommitFailedError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
-from agent.outage import Unavailable, until_available
+from agent.monitoring.outage import Unavailable, until_available
 from agent.stream.backlog import BATCH_RECORDS
 from agent.stream.consumer import stop_consumer
 from agent.stream.kafka import FAILURES, MESSAGES

@@ -8,11 +8,11 @@ from typing import NoReturn
 
 import structlog
 
-from agent import metrics
-from agent.engine import Engine
+from agent.engine.engine import Engine
 from agent.errors import UserError
-from agent.outage import until_available
-from agent.processor import Processor
+from agent.monitoring import metrics
+from agent.monitoring.outage import until_available
+from agent.state.processor import Processor
 from agent.state.store import Store
 from agent.stream.app import WorkerApp
 from agent.stream.backlog import Backlog

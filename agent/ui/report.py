@@ -17,12 +17,12 @@ from typing import Self
 
 import msgspec
 
-from agent.analysis import Alert, Cause
-from agent.engine import Outcome
+from agent.engine.analysis import Alert, Cause
+from agent.engine.engine import Outcome
+from agent.engine.messages import Role
+from agent.engine.rules import RuleSet
+from agent.engine.rules.masking import mask
 from agent.errors import UserError
-from agent.messages import Role
-from agent.rules import RuleSet
-from agent.rules.masking import mask
 from agent.ui.inlining import STATIC, allowed, data_url, script, stylesheet
 
 _BLOCK_BYTES = 500_000  # a browser limits the length of one string, but not how many there are

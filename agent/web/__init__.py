@@ -1,1 +1,1 @@
-"""`moodwire serve`: the HTTP API, the board that it reads, and the two pipelines that feed the board."""
+"""The HTTP API."""

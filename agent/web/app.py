@@ -7,12 +7,12 @@ from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
-from agent.outage import Unavailable
+from agent.history.shapes import Problem
+from agent.monitoring.outage import Unavailable
 from agent.web.openapi import add_schemas, answers
 from agent.web.pipeline import Busy
 from agent.web.routes import conversations, dashboard, health, hooks, messages, streams
 from agent.web.service import Json, Service, require_token
-from agent.web.shapes import Problem
 
 HEADERS = {
     "Cache-Control": "no-store",

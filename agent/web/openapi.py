@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from agent.messages import Message
-from agent.web import shapes
+from agent.engine.messages import Message
+from agent.history import shapes
 
 _SHAPES = (
     Message,

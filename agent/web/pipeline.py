@@ -1,16 +1,16 @@
-"""What lies between the HTTP API and the board: the engine in this process, or Kafka and its workers."""
+"""What lies between the HTTP API and the history: the engine in this process, or Kafka and its workers."""
 
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 
-from agent.messages import Message
-from agent.outage import Unavailable
+from agent.engine.messages import Message
+from agent.history.database import History, key_of
+from agent.history.erasure import WHOLE, Erasure, erase
+from agent.history.writing import Leftover
+from agent.monitoring.outage import Unavailable
 from agent.state.erasure import erase_conversation, erase_text
 from agent.state.store import Store
-from agent.web.board.database import Board, key_of
-from agent.web.board.erasure import WHOLE, Erasure, erase
-from agent.web.board.recording import Leftover
 
 
 class Busy(Exception):
@@ -18,8 +18,8 @@ class Busy(Exception):
 
 
 class Pipeline(ABC):
-    def __init__(self, board: Board, store: Store, sinks: Collection[str]) -> None:
-        self.board, self.store, self.sinks = board, store, sinks
+    def __init__(self, history: History, store: Store, sinks: Collection[str]) -> None:
+        self.history, self.store, self.sinks = history, store, sinks
         self._trouble: Unavailable | None = None
 
     @abstractmethod
@@ -32,7 +32,7 @@ class Pipeline(ABC):
 
     @abstractmethod
     async def run(self) -> None:
-        """Bring results to the board until cancelled."""
+        """Bring results to the history until cancelled."""
 
     async def close(self) -> None:
         await self.store.close()
@@ -52,8 +52,8 @@ class Pipeline(ABC):
         await erase_text(self.store, conversation_id, message_id)
 
     async def _erase(self, erasure: Erasure) -> bool:
-        existed = await self.board.write(erase, erasure)
-        await self.board.scrub()
+        existed = await self.history.write(erase, erasure)
+        await self.history.scrub()
         return existed
 
     async def _clean_up(self, leftovers: Iterable[Leftover]) -> None:

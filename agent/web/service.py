@@ -8,8 +8,8 @@ import msgspec
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from agent.platforms.platform import Account, same_secret
-from agent.web.board.database import Board
+from agent.history.database import History
+from agent.inputs.platform import Account, same_secret
 from agent.web.pipeline import Pipeline
 
 MAX_BODY_BYTES = 4_000_000
@@ -17,7 +17,7 @@ MAX_BODY_BYTES = 4_000_000
 
 @dataclass
 class Service:
-    board: Board
+    history: History
     pipeline: Pipeline
     max_backlog: int
     token: str = field(repr=False)

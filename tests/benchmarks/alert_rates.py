@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agent.conversation import Conversation
-from agent.engine import Engine, conclude
-from agent.messages import Message
-from agent.rules import RuleSet, load_rules
+from agent.engine.conversation import Conversation
+from agent.engine.engine import Engine, conclude
+from agent.engine.messages import Message
+from agent.engine.rules import RuleSet, load_rules
 from models.analyser import Analyser
 from training.datasets import maia
 
@@ -145,7 +145,7 @@ def main():
         print(
             f"  upset {count} over {threshold:.3f}, outburst over {outburst:.2f}: worst margin {margin:+.1%}"
         )
-    print_rates("agent/rules/default.toml as it is", all_chats, defaults)
+    print_rates("agent/engine/rules/default.toml as it is", all_chats, defaults)
     print_rates("With the best setting", all_chats, with_setting(defaults, *ranked[0][1:]))
 
 

@@ -20,9 +20,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-from agent.engine import Engine
-from agent.messages import parse_message
-from agent.rules import load_rules
+from agent.engine.engine import Engine
+from agent.engine.messages import parse_message
+from agent.engine.rules import load_rules
 from agent.sample import SAMPLE
 from models.analyser import Analyser
 from models.base import BaseEncoder

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.boards import Script
 from tests.support.browser import Visitor, chromium
 from tests.support.bundles import write_tiny_bundle
+from tests.support.histories import Script
 from tests.support.recordings import many, write_report
 from tests.support.serving import Serve
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from agent.messages import parse_message
+from agent.engine.messages import parse_message
 from agent.sample import SAMPLE
 from tests.support.bundles import write_tiny_bundle
 from tests.support.serving import Serve, message
@@ -25,9 +25,9 @@ def cpu_seconds(serve):
 
 
 def engine_cpu_seconds(bundle, messages):
-    from agent.engine import Engine
-    from agent.messages import Message
-    from agent.rules import load_rules
+    from agent.engine.engine import Engine
+    from agent.engine.messages import Message
+    from agent.engine.rules import load_rules
     from models.analyser import Analyser
 
     analyser = Analyser.load(bundle, "cpu")
@@ -82,7 +82,7 @@ def main(folder):
         time.sleep(20)
         print(f"idle: {(cpu_seconds(serve) - start) * 5:.1f}% of a core")
     size = (serve.data_dir / "board.sqlite3").stat().st_size
-    print(f"board: {size / (len(messages) + SINGLES) / 1000:.1f} KB a message")
+    print(f"history: {size / (len(messages) + SINGLES) / 1000:.1f} KB a message")
 
 
 if __name__ == "__main__":

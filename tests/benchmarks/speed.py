@@ -14,9 +14,9 @@ from pathlib import Path
 import msgspec
 import transformers
 
-from agent.engine import Engine
-from agent.messages import Message
-from agent.rules import load_rules
+from agent.engine.engine import Engine
+from agent.engine.messages import Message
+from agent.engine.rules import load_rules
 from models.analyser import Analyser
 from models.base import BaseEncoder
 from tests.benchmarks.stream import percentile, running_stream

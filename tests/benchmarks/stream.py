@@ -25,11 +25,11 @@ import msgspec
 import psutil
 import redis
 
-from agent.events import EMOTION
-from agent.messages import Message
+from agent.engine.events import EMOTION
+from agent.engine.messages import Message
 from agent.stream.consumer import polls, reading, until_end
-from agent.stream.feed import feed
 from agent.stream.kafka import EVENT_STREAMS, Kafka
+from agent.stream.playback import feed
 from agent.stream.producer import Producer
 from tests.support.chatter import chatter
 from tests.support.processes import PATIENCE, Broker, RedisServer, Worker, wait_until

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from agent.stream.feed import feed
+from agent.stream.playback import feed
 from tests.benchmarks.stream import running_stream
 from tests.support import verifier
 from tests.support.bundles import write_tiny_bundle

@@ -1,6 +1,6 @@
 """The short form of the fault run. tests/benchmarks/faults.py is the long one."""
 
-from agent.conversation import SEEN_MESSAGES
+from agent.engine.conversation import SEEN_MESSAGES
 from tests.support.fault_run import FAULTS, FaultRun
 
 

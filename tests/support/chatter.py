@@ -2,7 +2,7 @@
 
 import random
 
-from agent.messages import Message
+from agent.engine.messages import Message
 
 _WORDS = [
     "order",

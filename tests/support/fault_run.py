@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import redis
 
-from agent.conversation import SEEN_MESSAGES
-from agent.messages import Message, encode_message
+from agent.engine.conversation import SEEN_MESSAGES
+from agent.engine.messages import Message, encode_message
 from agent.stream.kafka import Kafka
 from agent.stream.topics import ensure_topics
 from tests.support import verifier

@@ -68,7 +68,7 @@ def _main(switches, log_path, environment):
 def _install(folder):
     from aiokafka.consumer.group_coordinator import GroupCoordinator
 
-    from agent.engine import Engine
+    from agent.engine.engine import Engine
     from agent.state.redis import RedisStore
     from agent.stream.backlog import Backlog
     from agent.stream.producer import Producer

@@ -3,11 +3,11 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from agent.analysis import Alert, Analysis, Cause, Emotion, Evidence, Quote
-from agent.engine import Outcome
-from agent.messages import Message
+from agent.engine.analysis import Alert, Analysis, Cause, Emotion, Evidence, Quote
+from agent.engine.engine import Outcome
+from agent.engine.messages import Message
 from agent.ui.report import Report
-from tests.support.boards import VALENCES
+from tests.support.histories import VALENCES
 
 START = datetime(2026, 1, 5, 10, tzinfo=UTC)
 

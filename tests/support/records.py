@@ -2,11 +2,11 @@
 
 import json
 
-from agent.events import EMOTION
-from agent.messages import encode_message
-from agent.records import Record
-from agent.rules import load_rules
+from agent.engine.events import EMOTION
+from agent.engine.messages import encode_message
+from agent.engine.rules import load_rules
 from agent.state.progress import Position
+from agent.state.records import Record
 
 # Matches every user's message, so what it fires depends on rule state and never on a score's last digits.
 EVERY_FEW_MESSAGES = """

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from agent.analysis import Analysis, Cause, Emotion, Evidence
-from agent.conversation import Conversation
-from agent.engine import conclude
-from agent.messages import Message
-from agent.readers.entry import Options
+from agent.engine.analysis import Analysis, Cause, Emotion, Evidence
+from agent.engine.conversation import Conversation
+from agent.engine.engine import conclude
+from agent.engine.messages import Message
+from agent.inputs.files.entry import Options
 from agent.replay.reading import record
 from agent.replay.recording import Recording
 from models.labels import CAUSES, EMOTIONS, VALENCE

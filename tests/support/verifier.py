@@ -10,7 +10,7 @@ from typing import NamedTuple
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
-from agent.messages import encode_message
+from agent.engine.messages import encode_message
 from tests.support.processes import MOODWIRE, environment
 
 TOLERANCE = 0.01  # what batching may do to a score

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent.messages import MAX_TEXT_CHARACTERS
-from agent.readers.columns import as_name
-from agent.readers.people import plain
+from agent.engine.messages import MAX_TEXT_CHARACTERS
+from agent.inputs.files.columns import as_name
+from agent.inputs.files.people import plain
 from training.dialogues import TrainingError
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")

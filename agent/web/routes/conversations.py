@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from agent.web.board import reading
-from agent.web.board.summaries import set_handled
+from agent.history import queries
+from agent.history.shapes import Alerts, Conversations, Transcript
+from agent.history.summaries import set_handled
 from agent.web.openapi import answers
 from agent.web.service import Json, Served
-from agent.web.shapes import Alerts, Conversations, Transcript
 
 _UNKNOWN = "no such conversation; it may have expired"
 
@@ -29,7 +29,7 @@ async def list_conversations(
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
 ) -> Json:
     """Those in most need of attention first."""
-    return Json(await service.board.read(reading.conversations, limit, offset))
+    return Json(await service.history.read(queries.conversations, limit, offset))
 
 
 # Clients rewrite ids such as `..` when they stand in a path, so `?id=` names a conversation too.
@@ -37,7 +37,7 @@ async def list_conversations(
 @router.get("/v1/conversations/{id:any_text}", responses=answers(Transcript, 404, 422))
 async def read_conversation(id: str, service: Served) -> Json:
     """The transcript, with each message's emotion and cause, and the alerts."""
-    if not (transcript := await service.board.read(reading.transcript, id)):
+    if not (transcript := await service.history.read(queries.transcript, id)):
         raise HTTPException(404, _UNKNOWN)
     return Json(transcript)
 
@@ -55,11 +55,11 @@ async def forget_conversation(id: str, service: Served) -> Response:
 @router.put("/v1/conversation/handled", status_code=204, responses=answers(None, 404, 422, status=204))
 async def mark_handled(id: str, service: Served, handled: bool = True) -> Response:
     """Close its alert and send it down the list, until a user writes again. `handled=false` undoes it."""
-    if not await service.board.write(set_handled, id, handled):
+    if not await service.history.write(set_handled, id, handled):
         raise HTTPException(404, _UNKNOWN)
     return Response(status_code=204)
 
 
 @router.get("/v1/alerts", responses=answers(Alerts, 422))
 async def list_alerts(service: Served, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Json:
-    return Json(Alerts(await service.board.read(reading.latest_alerts, limit)))
+    return Json(Alerts(await service.history.read(queries.latest_alerts, limit)))

@@ -5,8 +5,8 @@ import asyncio
 from fastapi import APIRouter, Depends, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
-from agent.outage import Unavailable
-from agent.web.board import deliveries, inbox
+from agent.history import deliveries, inbox
+from agent.monitoring.outage import Unavailable
 from agent.web.openapi import answers
 from agent.web.service import Json, Served, require_token
 
@@ -28,7 +28,7 @@ async def is_ready(service: Served) -> Json:
     """Whether storage, and Kafka and Redis if they are used, answer."""
     try:
         async with asyncio.timeout(_SECONDS_TO_ANSWER):
-            await service.board.read(inbox.backlog)
+            await service.history.read(inbox.backlog)
             await service.pipeline.check()
     except TimeoutError:
         raise Unavailable("the readiness check timed out") from None
@@ -39,8 +39,8 @@ async def is_ready(service: Served) -> Json:
     "/metrics", dependencies=[Depends(require_token)], responses=answers(None, 401), response_class=Response
 )
 async def prometheus_metrics(service: Served) -> Response:
-    BACKLOG.set(await service.board.read(inbox.backlog))
-    waiting = await service.board.read(deliveries.waiting)
+    BACKLOG.set(await service.history.read(inbox.backlog))
+    waiting = await service.history.read(deliveries.waiting)
     for sink in service.pipeline.sinks:
         WAITING.labels(sink).set(waiting.get(sink, 0))
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

@@ -7,9 +7,9 @@ import structlog
 from fastapi import APIRouter, HTTPException, Request
 from prometheus_client import Counter
 
-from agent.messages import InvalidMessage
-from agent.platforms.platform import Call
-from agent.platforms.table import PLATFORMS
+from agent.engine.messages import InvalidMessage
+from agent.inputs.platform import Call
+from agent.inputs.platforms import PLATFORMS
 from agent.web.openapi import answers
 from agent.web.service import Json, Served, read_body
 

@@ -5,11 +5,11 @@ import codecs
 import msgspec
 from fastapi import APIRouter, HTTPException, Request
 
-from agent import metrics
-from agent.messages import InvalidMessage, Message, parse_message
+from agent.engine.messages import InvalidMessage, Message, parse_message
+from agent.history.shapes import Receipt
+from agent.monitoring import metrics
 from agent.web.openapi import answers, reference
 from agent.web.service import Json, Served, read_body
-from agent.web.shapes import Receipt
 
 MAX_MESSAGES = 1000
 _ONE_OR_MANY = {

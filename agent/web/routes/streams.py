@@ -1,4 +1,4 @@
-"""Server-sent events. Each reader follows the board at its own pace, so a slow one costs no memory."""
+"""Server-sent events. Each reader follows the history at its own pace, so a slow one costs no memory."""
 
 import asyncio
 import time
@@ -10,8 +10,8 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
-from agent.web.board import reading
-from agent.web.board.feed import Feed
+from agent.history import queries
+from agent.history.updates import Feed
 from agent.web.openapi import answers
 from agent.web.service import Served, Service
 
@@ -37,14 +37,14 @@ async def follow_events(
     last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
 ) -> EventStream:
     """CloudEvents from now on, or from after `Last-Event-ID`; 0 asks for all that are kept."""
-    newest = await service.board.read(reading.last_seq, "events")
-    # An id from the future belongs to a board that has since been replaced.
+    newest = await service.history.read(queries.last_seq, "events")
+    # An id from the future belongs to a history that has since been replaced.
     position = newest if last_event_id is None else last_event_id if last_event_id <= newest else 0
 
     async def next_events() -> bytes | None:
         nonlocal position
         start = position
-        events, position = await service.board.read(reading.events_after, start, types or (), conversation)
+        events, position = await service.history.read(queries.events_after, start, types or (), conversation)
         frames = (
             format_sse_event(data_str=json.decode(), event=kind, id=str(seq)) for seq, kind, json in events
         )
@@ -61,7 +61,7 @@ async def follow_board(service: Served) -> EventStream:
 
     async def next_changes() -> bytes | None:
         nonlocal name
-        if not (changes := await service.board.read(feed.changes)):
+        if not (changes := await service.history.read(feed.changes)):
             return None
         frame, name = format_sse_event(data_str=msgspec.json.encode(changes).decode(), event=name), "update"
         return frame
@@ -72,19 +72,19 @@ async def follow_board(service: Served) -> EventStream:
 def _stream(
     service: Service, read: Callable[[], Awaitable[bytes | None]], opening: bytes, pause: float = 0
 ) -> EventStream:
-    """`read` gives None once it has caught up with the board."""
+    """`read` gives None once it has caught up with the history."""
 
     async def frames() -> AsyncIterator[bytes]:
         yield opening
         last_sent = time.monotonic()
         while not service.is_stopping:
-            seen = service.board.version
+            seen = service.history.version
             news = await read()
             if news or time.monotonic() - last_sent > _QUIET_SECONDS:
                 yield news or KEEPALIVE_COMMENT
                 last_sent = time.monotonic()
                 await asyncio.sleep(pause)
             if news is None:
-                await service.board.changed_since(seen)
+                await service.history.changed_since(seen)
 
     return EventStream(frames(), headers={"X-Accel-Buffering": "no"})

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from agent.cli import main
-from agent.messages import parse_message
+from agent.engine.messages import parse_message
 from agent.replay import analysing, cache
 from agent.sample import SAMPLE
 from models.analyser import Analyser

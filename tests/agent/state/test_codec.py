@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.conversation import Conversation, Recent
-from agent.engine import Engine
-from agent.events import Event
-from agent.messages import Message
-from agent.processor import Processor
+from agent.engine.conversation import Conversation, Recent
+from agent.engine.engine import Engine
+from agent.engine.events import Event
+from agent.engine.messages import Message
 from agent.state.codec import (
     FORMAT,
     State,
@@ -19,6 +18,7 @@ from agent.state.codec import (
     encode_outbox,
     encode_state,
 )
+from agent.state.processor import Processor
 from agent.state.sqlite import SqliteStore
 from tests.support.records import Collector, chatty_rules, records_of
 

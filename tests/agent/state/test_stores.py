@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from agent.errors import UserError
-from agent.outage import Unavailable
+from agent.monitoring.outage import Unavailable
 from agent.state.erasure import erase_conversation
 from agent.state.redis import RedisStore
 from agent.state.sqlite import SqliteStore

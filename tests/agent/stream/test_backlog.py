@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from agent.records import Record
 from agent.state.progress import Position
+from agent.state.records import Record
 from agent.stream.backlog import BATCH_BYTES, BATCH_RECORDS, Backlog
 
 

@@ -3,7 +3,7 @@ import json
 import click
 import pytest
 
-from agent.events import ALERT, CAUSE, EMOTION
+from agent.engine.events import ALERT, CAUSE, EMOTION
 from agent.stream.event_lines import describe
 
 WHO = {"conversation_id": "c1", "turn": 3, "speaker": "아나"}

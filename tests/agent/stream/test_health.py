@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from agent.errors import UserError
-from agent.outage import EngineBroken, Unavailable
+from agent.monitoring.outage import EngineBroken, Unavailable
 from agent.stream import health as health_module
 from agent.stream.health import Health, serve_health
 from tests.support.processes import HOST

@@ -7,9 +7,9 @@ import psutil
 import pytest
 import redis
 
-from agent.messages import MAX_RECORD_BYTES, Message, encode_message, parse_message
+from agent.engine.messages import MAX_RECORD_BYTES, Message, encode_message, parse_message
 from agent.sample import SAMPLE
-from agent.stream.feed import feed
+from agent.stream.playback import feed
 from tests.support import verifier
 from tests.support.chatter import chatter
 from tests.support.faulty_worker import POISON, FaultyWorker

@@ -7,10 +7,10 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from agent.web.board.database import FILE_NAME, connect, key_of
-from agent.web.board.erasure import Erasure, erase
-from tests.support.boards import Script
+from agent.history.database import FILE_NAME, connect, key_of
+from agent.history.erasure import Erasure, erase
 from tests.support.browser import HOSTILE, PHONE, sticks_out
+from tests.support.histories import Script
 from tests.support.serving import Serve, message
 
 

@@ -3,8 +3,8 @@ import tracemalloc
 
 import pytest
 
+from agent.engine.rules import RuleSet
 from agent.errors import UserError
-from agent.rules import RuleSet
 from tests.support.recordings import Chats, many, write_report
 
 PRIVATE = "Write to ana@example.com or call +49 30 901820, card 4111 1111 1111 1111."

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from agent.rules import load_rules
+from agent.engine.rules import load_rules
 from models.labels import CAUSES, EMOTIONS
 from tests.support.browser import HOSTILE, PHONE, sticks_out
 from tests.support.processes import run_moodwire

@@ -1,4 +1,4 @@
-"""What the HTTP layer does with each request, on a real board whose engine never runs."""
+"""What the HTTP layer does with each request, on a real history whose engine never runs."""
 
 import codecs
 import json
@@ -8,12 +8,12 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from agent.platforms.platform import Account
+from agent.history import inbox
+from agent.history.database import History
+from agent.inputs.platform import Account
+from agent.serving.local_pipeline import LocalPipeline
 from agent.state.sqlite import SqliteStore
 from agent.web.app import create_app
-from agent.web.board import inbox
-from agent.web.board.database import Board
-from agent.web.local_pipeline import LocalPipeline
 from agent.web.service import Service
 from tests.support import payloads
 from tests.support.serving import TOKEN, message
@@ -23,11 +23,11 @@ OPEN = {"/healthz", "/readyz", "/hooks/slack", "/hooks/telegram", "/hooks/chatwo
 
 @pytest.fixture
 async def service(tmp_path):
-    board = Board(tmp_path / "board.sqlite3")
-    pipeline = LocalPipeline(board, SqliteStore(tmp_path / "state.sqlite3"), [], engine=None)
-    yield Service(board, pipeline, 5, TOKEN, {"chatwoot": Account(payloads.SECRET)})
+    history = History(tmp_path / "board.sqlite3")
+    pipeline = LocalPipeline(history, SqliteStore(tmp_path / "state.sqlite3"), [], engine=None)
+    yield Service(history, pipeline, 5, TOKEN, {"chatwoot": Account(payloads.SECRET)})
     await pipeline.close()
-    await board.close()
+    await history.close()
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ async def test_a_bad_request_is_refused_whole_with_its_cause(http, service, body
     response = await http.post("/v1/messages", content=body if isinstance(body, bytes) else json.dumps(body))
     assert response.status_code == status
     assert cause in response.json()["detail"]
-    assert await service.board.read(inbox.backlog) == 0
+    assert await service.history.read(inbox.backlog) == 0
 
 
 async def test_a_full_backlog_pushes_back_and_keeps_room_for_platforms(http):
@@ -114,10 +114,10 @@ async def test_a_message_that_cannot_be_written_gets_503_until_there_is_room(htt
     def limit_pages(db: sqlite3.Connection, pages):
         db.execute(f"PRAGMA max_page_count = {pages}")
 
-    await service.board.read(limit_pages, 1)  # SQLite's own "disk is full"
+    await service.history.read(limit_pages, 1)  # SQLite's own "disk is full"
     response = await http.post("/v1/messages", json=message("c", 1, "a" * 20_000))
     assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
-    await service.board.read(limit_pages, 10_000)
+    await service.history.read(limit_pages, 10_000)
     assert (await http.post("/v1/messages", json=message("c", 1, "a" * 20_000))).status_code == 202
 
 

@@ -9,9 +9,9 @@ import pytest
 import redis
 from standardwebhooks import Webhook
 
-from agent.engine import Engine
-from agent.messages import parse_message
-from agent.rules import load_rules
+from agent.engine.engine import Engine
+from agent.engine.messages import parse_message
+from agent.engine.rules import load_rules
 from tests.support import payloads
 from tests.support.endpoints import Endpoint
 from tests.support.processes import run_moodwire

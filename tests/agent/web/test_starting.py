@@ -5,9 +5,9 @@ import sys
 import httpx
 import pytest
 
-from agent.sinks.webhook import new_secret, webhook_sink
-from tests.support.boards import Script
+from agent.alerts.webhook import new_secret, webhook_destination
 from tests.support.endpoints import Endpoint
+from tests.support.histories import Script
 from tests.support.processes import HOST, ROOT, Process, environment, free_port, is_listening, run_moodwire
 from tests.support.serving import Serve, message
 
@@ -72,7 +72,7 @@ def test_the_example_consumer_acts_once_on_each_genuine_alert(tmp_path):
     command = [sys.executable, ROOT / "examples" / "alert_consumer.py", port]
 
     def post(secret):
-        headers, body = webhook_sink(url, secret).write(event.id, event.json)
+        headers, body = webhook_destination(url, secret).write(event.id, event.json)
         return httpx.post(url, headers=headers, content=body, trust_env=False, timeout=60).status_code
 
     with Process(command, tmp_path / "log", environment(webhook_secret=secret)) as consumer:

@@ -1,0 +1,1 @@
+"""Where alerts are posted. A destination only words the request; `delivery` sends it."""

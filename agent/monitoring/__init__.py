@@ -1,0 +1,1 @@
+"""How a running process tells of itself: logs, metrics and outages."""

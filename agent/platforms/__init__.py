@@ -1,1 +1,0 @@
-"""Chat platforms that post to `/hooks/NAME`. Each is one module and one line in `table.py`."""

@@ -1,1 +1,0 @@
-"""Readers turn the files that people have into entries. `formats` lists them and tells them apart."""

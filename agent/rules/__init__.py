@@ -1,7 +1,0 @@
-"""Alert rules: what they are (`rule`), reading them (`loading`) and running them (`checking`)."""
-
-from agent.rules.checking import RuleSet
-from agent.rules.loading import DEFAULT_RULES, InvalidRules, load_rules
-from agent.rules.rule import SEVERITIES, Rule
-
-__all__ = ["DEFAULT_RULES", "SEVERITIES", "InvalidRules", "Rule", "RuleSet", "load_rules"]

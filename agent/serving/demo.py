@@ -1,0 +1,37 @@
+"""`serve --demo`: the bundled sample, played as if it were live."""
+
+import asyncio
+import sys
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from agent.engine.messages import Message, parse_message
+from agent.monitoring.outage import until_available
+from agent.sample import SAMPLE
+from agent.web.pipeline import Pipeline
+
+_PREFIX = "demo:"
+_OPENING_MESSAGES = 20  # sent at once, so that the page is not empty when it opens
+_SECONDS_A_MESSAGE = 0.7
+
+
+class Demo:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        sample = map(parse_message, SAMPLE.read_bytes().splitlines())
+        self._messages = [replace(it, conversation_id=_PREFIX + it.conversation_id) for it in sample]
+
+    async def play(self) -> None:
+        await until_available(self.clear)  # a run that was killed has left its chats, and they are repeats
+        for index, message in enumerate(self._messages):
+            if index >= _OPENING_MESSAGES:
+                await asyncio.sleep(_SECONDS_A_MESSAGE)
+            await self._send(replace(message, timestamp=datetime.now(UTC)))
+
+    async def clear(self) -> None:
+        for conversation_id in {message.conversation_id for message in self._messages}:
+            await self._pipeline.forget(conversation_id)
+
+    async def _send(self, message: Message) -> None:
+        await until_available(lambda: self._pipeline.submit([message], max_backlog=sys.maxsize))

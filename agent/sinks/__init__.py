@@ -1,1 +1,0 @@
-"""Where alerts are posted. A sink only words the request; `courier` does the delivering."""

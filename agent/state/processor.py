@@ -1,0 +1,124 @@
+"""The five steps that apply a batch of records once, however often it is delivered."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import structlog
+
+from agent.engine.engine import Engine
+from agent.engine.events import Event
+from agent.engine.messages import InvalidMessage, parse_message
+from agent.monitoring import metrics
+from agent.state.changes import Change, Parsed, compute_changes
+from agent.state.codec import UnreadableState, decode_outbox
+from agent.state.records import DeadLetter, Publisher, Record
+from agent.state.store import Entry, Store
+
+MESSAGES_PER_WRITE = 64  # of one conversation: their events must fit into its outbox
+
+log = structlog.get_logger()
+
+
+class Processor:
+    """Calls may overlap: the engine has a thread of its own, and runs while other calls do I/O.
+
+    A conversation keeps its order within a call, and between calls that do not overlap.
+    """
+
+    def __init__(self, engine: Engine, store: Store, publisher: Publisher) -> None:
+        self.engine, self.store, self.publisher = engine, store, publisher
+        self._engine_thread = ThreadPoolExecutor(1, thread_name_prefix="engine")
+
+    async def process(self, records: Sequence[Record]) -> None:
+        """Acknowledge the records only once this returns. After `Unavailable`, call it again with them."""
+        pending, dead_letters = _parse(records)  # step 1
+        limit = MESSAGES_PER_WRITE
+        while pending:
+            now, later = _split(pending, limit)
+            entries = await self._load({item.conversation_id for item in now})  # step 2
+            changes = await self._analyse(now, entries)  # step 3
+            refused = [letter for change in changes.values() for letter in change.dead_letters]
+            await self._reject(refused)  # now: once later messages are saved, these may pass for repeats
+            saved = await self._save(changes)  # step 4, before publishing: a crash resends the events
+            await self._publish(saved)  # step 5
+            settled = {letter.record for letter in refused}
+            again = (item for item in now if item.conversation_id not in saved and item.record not in settled)
+            pending = [*again, *later]
+            if any(change.is_too_large for change in changes.values()):
+                limit = max(limit // 2, 1)
+        await self._reject(dead_letters)
+        metrics.BATCH_SIZE.observe(len(records))
+
+    def close(self) -> None:
+        self._engine_thread.shutdown()
+
+    async def _load(self, conversation_ids: set[str]) -> dict[str, Entry]:
+        """Events left in an outbox go first: whoever saved them may have died before publishing."""
+        entries = await self.store.load(conversation_ids)
+        if left := {key: events for key, entry in entries.items() if (events := _outbox(entry))}:
+            await self.publisher.publish([event for events in left.values() for event in events], [])
+            await self.store.clear_outboxes({key: entries[key].revision for key in left})
+        return entries
+
+    async def _analyse(self, items: Sequence[Parsed], entries: Mapping[str, Entry]) -> dict[str, Change]:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._engine_thread, compute_changes, self.engine, items, entries)
+
+    async def _save(self, changes: Mapping[str, Change]) -> dict[str, Change]:
+        """The changes that hold. The others are computed again, from what is stored by then."""
+        fitting = {key: change for key, change in changes.items() if not change.is_too_large}
+        writes = {key: change.write for key, change in fitting.items() if change.write}
+        conflicts = await self.store.save(writes) if writes else set()
+        metrics.CONFLICTS.inc(len(conflicts))
+        saved = {key: change for key, change in fitting.items() if key not in conflicts}
+        for change in saved.values():
+            metrics.count(change.outcomes, change.blank, change.repeated)
+        return saved
+
+    async def _publish(self, saved: Mapping[str, Change]) -> None:
+        if revisions := {key: change.write.entry.revision for key, change in saved.items() if change.write}:
+            await self.publisher.publish([event for change in saved.values() for event in change.events], [])
+            await self.store.clear_outboxes(revisions)
+
+    async def _reject(self, dead_letters: Sequence[DeadLetter]) -> None:
+        if dead_letters:
+            await self.publisher.publish([], dead_letters)
+            metrics.DEAD_LETTERS.inc(len(dead_letters))
+        for record, reason in dead_letters:
+            log.warning(
+                "dead letter", reason=reason, **(record.position._asdict() if record.position else {})
+            )
+
+
+def _parse(records: Sequence[Record]) -> tuple[list[Parsed], list[DeadLetter]]:
+    parsed, dead_letters = [], []
+    for record in records:
+        try:
+            message = parse_message(record.value or b"")
+        except InvalidMessage as error:
+            dead_letters.append(DeadLetter(record, str(error)))
+            continue
+        if record.position and record.key != message.conversation_id.encode():
+            metrics.WRONGLY_KEYED.inc()
+        parsed.append(Parsed(message, record))
+    return parsed, dead_letters
+
+
+def _split(items: Sequence[Parsed], limit: int) -> tuple[list[Parsed], list[Parsed]]:
+    """The first `limit` items of each conversation, and the rest."""
+    now: list[Parsed] = []
+    later: list[Parsed] = []
+    counts: Counter[str] = Counter()
+    for item in items:
+        counts[item.conversation_id] += 1
+        (now if counts[item.conversation_id] <= limit else later).append(item)
+    return now, later
+
+
+def _outbox(entry: Entry) -> list[Event]:
+    try:
+        return decode_outbox(entry.outbox)
+    except UnreadableState:  # step 3 meets this too, and turns the messages into dead letters
+        return []

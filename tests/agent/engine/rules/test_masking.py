@@ -1,0 +1,47 @@
+import pytest
+
+from agent.engine.rules.masking import mask
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("mail jo.o'neil+x@mail.example.co.uk.", "mail [email]."),
+        ("jörg@müller.example, ok", "[email], ok"),
+        ("call +1 (202) 555-0143!", "call [phone]!"),
+        ("(202) 555-0143", "[phone]"),
+        ("2025550143 or 555-0143", "[phone] or [phone]"),
+        ("Tel.0171/2345678", "Tel.[phone]"),
+        ("06.12.34.56.78", "[phone]"),
+        ("010-1234-5678로 전화", "[phone]로 전화"),
+        ("０９０－１２３４－５６７８", "[phone]"),
+        ("+49 30 1234 5678 90", "[phone]"),
+        ("4111111111111111", "[card]"),
+        ("3782-822463-10005", "[card]"),
+        ("4111\u00a01111\u00a01111\u00a01111 12/28 123", "[card]"),
+        ("#4111 1111 1111 1111", "#[card]"),
+        ("on 2026-01-05 202-555-0143", "on 2026-01-05 [phone]"),
+    ],
+)
+def test_addresses_and_numbers_are_hidden(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "on 2026-01-05 10:30",
+        "seit 05.01.2026",
+        "$1,299.99 or €12345.67",
+        "order #48213377",
+        "3 times @ 5",
+        "@ana v2.4.1",
+    ],
+)
+def test_dates_prices_and_order_numbers_stay(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("unit", ["a", "a'", "a@", "1 ", "(", "a.", "$1"])
+def test_the_longest_text_is_masked_whatever_it_repeats(unit):
+    assert mask(unit * 50_000 + " x ana@example.com").endswith(" x [email]")

@@ -1,0 +1,61 @@
+"""docs/schemas/ and the examples beside it, against what the product reads and writes."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from agent.engine.engine import Engine
+from agent.engine.messages import InvalidMessage, parse_message
+from agent.sample import SAMPLE
+from tests.support.chatter import chatter
+from tests.support.processes import ROOT
+from tests.support.records import chatty_rules
+
+DOCS = ROOT / "docs"
+MESSAGE, *EVENTS = map(
+    json.loads, re.findall(r"```json\n(.*?)```", (DOCS / "messages-and-events.md").read_text(), re.DOTALL)
+)
+
+
+def validator(name):
+    schema = json.loads((DOCS / "schemas" / f"{name}.schema.json").read_text())
+    Draft202012Validator.check_schema(schema)
+    return Draft202012Validator(closed(schema) if name != "message" else schema)
+
+
+def closed(schema):
+    """The published schemas allow new fields. Here a field that they do not describe is a failure."""
+    if not isinstance(schema, dict):
+        return schema
+    extra = {"additionalProperties": False} if "properties" in schema else {}
+    return {name: closed(part) for name, part in schema.items()} | extra
+
+
+def test_real_events_and_the_documented_examples_fit_their_schemas(tiny_analyser, tmp_path):
+    messages = [*map(parse_message, SAMPLE.read_bytes().splitlines()), *chatter(10)]
+    outcomes = Engine(tiny_analyser, chatty_rules(tmp_path, tiny_analyser)).process(messages, {}).outcomes
+    events = [json.loads(event.json) for outcome in outcomes for event in outcome.events]
+    validators = {f"moodwire.{name}.v1": validator(name) for name in ("emotion", "cause", "alert")}
+
+    assert {event["type"] for event in events} == {event["type"] for event in EVENTS} == validators.keys()
+    for event in [*events, *EVENTS]:
+        validators[event["type"]].validate(event)
+
+
+@pytest.mark.parametrize("field", MESSAGE)
+@pytest.mark.parametrize(
+    "value",
+    [..., None, 7, 1.5, True, [], "", "bot", "x" * 256, "x" * 257, "x" * 100_001],
+    ids=lambda v: repr(v)[:8],
+)
+def test_the_message_schema_and_the_parser_agree(field, value):
+    message = {name: kept for name, kept in (MESSAGE | {field: value}).items() if kept is not ...}
+    try:
+        parse_message(json.dumps(message).encode())
+    except InvalidMessage:
+        # The schema leaves a timestamp's syntax to its description.
+        assert not validator("message").is_valid(message) or (field == "timestamp" and isinstance(value, str))
+    else:
+        validator("message").validate(message)

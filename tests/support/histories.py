@@ -1,0 +1,78 @@
+"""Chosen results on a history, without a model. A running `serve` shows them within a second."""
+
+import contextlib
+import time
+from collections import Counter
+
+from agent.engine.analysis import Alert, Analysis, Cause, Emotion, Evidence, Quote
+from agent.engine.events import events_of
+from agent.engine.messages import Message
+from agent.history.database import FILE_NAME, connect
+from agent.history.writing import record_events, record_messages
+
+VALENCES = {
+    "neutral": 0,
+    "joy": 0.8,
+    "surprise": 0.1,
+    "anger": -0.8,
+    "sadness": -0.6,
+    "disgust": -0.7,
+    "fear": -0.5,
+}
+
+
+class Script:
+    """`Script().say("c1", "Charged twice!", "anger", cause="billing", alert="critical").write(data_dir)`
+
+    Message ids are m1, m2... in each conversation. `alert` is a severity; it quotes its own message.
+    """
+
+    def __init__(self):
+        self.messages, self.events, self._turns = [], [], Counter()
+
+    def say(
+        self,
+        conversation_id,
+        text,
+        emotion="neutral",
+        *,
+        speaker="ana",
+        role="user",
+        cause="none",
+        alert=None,
+        at=None,
+    ):
+        self._turns[conversation_id] += 1
+        turn, at = self._turns[conversation_id], at or time.time()
+        message = Message(conversation_id, f"m{turn}", speaker, text, role)
+        scores = {label: 0.88 if label == emotion else 0.02 for label in VALENCES}
+        evidence = [Evidence(f"m{turn}", 0.7), Evidence(f"m{turn - 1}", 0.3)][:turn]
+        analysis = Analysis(
+            message,
+            turn,
+            "scripted",
+            Emotion(emotion, 0.88, scores, VALENCES[emotion], truncated=False),
+            Cause(cause, 0.9, {cause: 0.9}, emotion, evidence) if role == "user" else None,
+        )
+        quotes = [Quote(message.message_id, 1.0, speaker, text[:160])]
+        alerts = (
+            [Alert(f"{alert}-rule", alert, f"{speaker} shows {emotion}.", emotion, cause, quotes)]
+            if alert
+            else []
+        )
+        self.messages.append((message, at))
+        self.events += [(event, at) for event in events_of(analysis, alerts)]
+        return self
+
+    def record(self, db, sinks=()):
+        """Put what was said since the last time on an open history."""
+        record_messages(db, self.messages)
+        record_events(db, self.events, sinks)
+        self.messages, self.events = [], []
+        return self
+
+    def write(self, data_dir):
+        data_dir.mkdir(parents=True, exist_ok=True)
+        with contextlib.closing(connect(data_dir / FILE_NAME)) as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            return self.record(db)
