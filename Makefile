@@ -29,10 +29,10 @@ lint: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/dgl dgl==1.1.3 setuptools==69.5.1
 	touch $@
 
-# The tests run against a real redis-server and a real Chromium.
+# The tests run against a real Redis, Chromium and Apache Kafka, whose jars Maven fetches. PROGRAM:PACKAGE
 programs:
-	@missing=; for program in redis-server chromium; do \
-		command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	@missing=; for pair in redis-server:redis-server chromium:chromium java:default-jre-headless mvn:maven; do \
+		command -v $${pair%:*} >/dev/null || missing="$$missing $${pair#*:}"; done; \
 	if [ -z "$$missing" ]; then :; \
 	elif command -v apt-get >/dev/null; then \
 		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; \

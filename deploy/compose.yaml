@@ -74,7 +74,7 @@ services:
       retries: 24
 
   kafka:
-    image: apache/kafka:3.9.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: "1"

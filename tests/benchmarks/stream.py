@@ -1,4 +1,4 @@
-"""Timing a real worker behind a real Redis and the tests' broker, all on this machine.
+"""Timing a real worker behind a real Redis and Apache Kafka, all on this machine.
 
     with running_stream(bundle) as stream:      # None is the default bundle
         stream.seconds_to_first_event
@@ -32,7 +32,8 @@ from agent.stream.kafka import EVENT_STREAMS, Kafka
 from agent.stream.playback import feed
 from agent.stream.producer import Producer
 from tests.support.chatter import chatter
-from tests.support.processes import PATIENCE, Broker, RedisServer, Worker, wait_until
+from tests.support.kafka_cluster import KafkaCluster
+from tests.support.processes import PATIENCE, RedisServer, Worker, wait_until
 
 EMOTIONS = [EVENT_STREAMS[EMOTION]]
 
@@ -83,7 +84,7 @@ class Stream:
             "worker": of(self.worker),
             "worker's event loop": loop.user_time + loop.system_time,
             "Redis": of(self.redis),
-            "broker": of(self.broker),
+            "broker": of(self.broker.brokers[1]),
         }
 
     def _fresh(self, messages):
@@ -140,7 +141,7 @@ class Stream:
 def running_stream(bundle, redis_options=(), **worker_settings):
     with (
         tempfile.TemporaryDirectory() as folder,
-        Broker(folder) as broker,
+        KafkaCluster(folder) as broker,
         RedisServer(folder, *redis_options) as redis_server,
     ):
         settings = {"kafka": broker.address, "redis": redis_server.url, **worker_settings}

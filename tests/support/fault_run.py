@@ -18,7 +18,8 @@ from agent.stream.topics import ensure_topics
 from tests.support import verifier
 from tests.support.chatter import sentence
 from tests.support.faulty_worker import POISON, STEPS, FaultyWorker
-from tests.support.processes import PATIENCE, Broker, RedisServer, wait_until
+from tests.support.kafka_cluster import KafkaCluster
+from tests.support.processes import PATIENCE, RedisServer, wait_until
 from tests.support.records import EVERY_FEW_MESSAGES
 
 FAULTS = (
@@ -86,7 +87,7 @@ class FaultRun:
         self.switches.mkdir()
         self.rules = folder / "rules.toml"
         self.rules.write_text(EVERY_FEW_MESSAGES)
-        self.broker = Broker(folder)
+        self.broker = KafkaCluster(folder)
         self.redis = RedisServer(folder, "--appendonly", "yes", "--appendfsync", "always")
         self.kafka = Kafka(self.broker.address, partitions=6)
         self.workers = []
@@ -170,9 +171,9 @@ class FaultRun:
         self._wait_until_all_are_ready()
         self._feed()
         time.sleep(self.rng.uniform(0, 0.3))
-        self.broker.stop()
+        self.broker.brokers[1].stop()
         self._wait_for_complaint("Kafka")
-        self.broker.start()
+        self.broker.brokers[1].start()
 
     def _fail_model_once(self):
         (self.switches / "model-once").touch()

@@ -1,4 +1,4 @@
-"""Real processes for tests and benchmarks: Redis, the broker and moodwire's own commands."""
+"""Real processes for tests and benchmarks: Redis and moodwire's own commands."""
 
 import contextlib
 import http.client
@@ -32,6 +32,15 @@ def wait_until(condition, what, timeout=PATIENCE, interval=0.05):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def write_certificate(folder):
+    """A self-signed certificate for loopback, and its key."""
+    certificate, key = folder / "cert.pem", folder / "key.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
+    names = ["-addext", f"subjectAltName=IP:{HOST}", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    return certificate, key
 
 
 def environment(**settings):
@@ -120,26 +129,6 @@ class RedisServer(Process):
     def start(self):
         started = self.log.count("Ready to accept") if self.log_path.exists() else 0
         super().start().wait_for(lambda: self.log.count("Ready to accept") > started, "Redis to start")
-        return self
-
-
-class Broker(Process):
-    """Its data survives `stop`, not `kill`."""
-
-    def __init__(self, folder):
-        self.port = free_port()
-        self.address = f"{HOST}:{self.port}"
-        command = [
-            sys.executable,
-            "-P",
-            Path(__file__).with_name("broker.py"),
-            self.port,
-            Path(folder) / "kafka",
-        ]
-        super().__init__(command, Path(folder) / "broker.log")
-
-    def start(self):
-        super().start().wait_for(lambda: is_listening(self.port), "the broker to start")
         return self
 
 

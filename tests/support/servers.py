@@ -1,6 +1,6 @@
-"""Fixtures for a real Redis and a Kafka-protocol broker, shared by a session; each test has its own prefix.
+"""Fixtures for a real Redis and Apache Kafka, shared by a session; each test has its own prefix.
 
-Set TEST_KAFKA=HOST:PORT to run against a Kafka of your own instead of tests/support/broker.py.
+TEST_KAFKA=HOST:PORT names a broker that is already running. Tests of signing in still start their own.
 """
 
 import os
@@ -9,7 +9,8 @@ import uuid
 import pytest
 
 from agent.stream.kafka import Kafka
-from tests.support.processes import Broker, RedisServer
+from tests.support.kafka_cluster import KafkaCluster
+from tests.support.processes import RedisServer
 
 
 @pytest.fixture(scope="session")
@@ -19,12 +20,14 @@ def redis_url(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def kafka_address(tmp_path_factory):
-    if address := os.environ.get("TEST_KAFKA"):
-        yield address
-        return
-    with Broker(tmp_path_factory.mktemp("broker")) as broker:
-        yield broker.address
+def kafka_cluster(tmp_path_factory):
+    with KafkaCluster(tmp_path_factory.mktemp("kafka")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def kafka_address(request):
+    return os.environ.get("TEST_KAFKA") or request.getfixturevalue("kafka_cluster").address
 
 
 @pytest.fixture

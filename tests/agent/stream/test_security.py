@@ -1,59 +1,38 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
 from agent.stream.kafka import Kafka
-from tests.support import verifier
+from tests.support import kafka_admin, verifier
 from tests.support.chatter import chatter
 from tests.support.faulty_worker import FaultyWorker
-from tests.support.processes import (
-    HOST,
-    Broker,
-    Process,
-    RedisServer,
-    environment,
-    free_port,
-    is_listening,
-    run_moodwire,
-)
-from tests.support.secure_broker import USERNAME
-
-PASSWORD = "hunter2-correct"
+from tests.support.kafka_cluster import PASSWORD, USERNAME
+from tests.support.processes import HOST, RedisServer, free_port, run_moodwire
 
 
 @pytest.fixture(scope="module")
-def secured(tmp_path_factory):
+def secured(kafka_cluster, tmp_path_factory):
     """The settings for a broker and a Redis that ask for TLS and a password, and the broker's back door."""
-    folder = tmp_path_factory.mktemp("secured")
-    certificate, key, kafka_port, redis_port = (
-        folder / "cert.pem",
-        folder / "key.pem",
-        free_port(),
-        free_port(),
-    )
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
-    names = ["-addext", f"subjectAltName=IP:{HOST}", "-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    certificate, key, redis_port = kafka_cluster.certificate, kafka_cluster.key, free_port()
     tls = ["--tls-port", redis_port, "--tls-cert-file", certificate, "--tls-key-file", key]
-    with (
-        Broker(folder) as broker,
-        RedisServer(folder, *tls, "--tls-auth-clients", "no", "--requirepass", PASSWORD),
-    ):
-        command = [sys.executable, "-m", "tests.support.secure_broker", kafka_port, broker.port]
-        with Process([*command, certificate, key, PASSWORD], folder / "front.log", environment()) as front:
-            front.wait_for(lambda: is_listening(kafka_port), "the secure listener")
-            settings = {
-                "kafka": f"{HOST}:{kafka_port}",
-                "kafka_ca_file": certificate,
-                "kafka_cert_file": certificate,
-                "kafka_key_file": key,
-                "kafka_username": USERNAME,
-                "kafka_password": PASSWORD,
-                "redis": f"rediss://:{PASSWORD}@{HOST}:{redis_port}/0?ssl_ca_certs={certificate}",
-            }
-            yield settings, Kafka(broker.address)
+    back_door = Kafka(kafka_cluster.address, "secured", partitions=2)
+    for kind in ("topic", "group"):
+        kafka_admin.grant(back_door, "All", kind, "secured.*")
+    folder = tmp_path_factory.mktemp("secured")
+    with RedisServer(folder, *tls, "--tls-auth-clients", "no", "--requirepass", PASSWORD):
+        settings = {
+            "kafka": kafka_cluster.tls_address,
+            "kafka_ca_file": certificate,
+            "kafka_cert_file": certificate,
+            "kafka_key_file": key,
+            "kafka_username": USERNAME,
+            "kafka_password": PASSWORD,
+            "kafka_sasl_mechanism": "SCRAM-SHA-512",
+            "kafka_partitions": 2,
+            "prefix": back_door.prefix,
+            "redis": f"rediss://:{PASSWORD}@{HOST}:{redis_port}/0?ssl_ca_certs={certificate}",
+        }
+        yield settings, back_door
 
 
 def test_a_worker_runs_over_tls_with_passwords_and_logs_neither_them_nor_text(secured, tmp_path, tiny_bundle):

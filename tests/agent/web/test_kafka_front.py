@@ -5,7 +5,8 @@ import json
 
 from agent.stream.kafka import Kafka, Outgoing
 from agent.stream.producer import Producer
-from tests.support.processes import Broker, RedisServer, run_moodwire
+from tests.support.kafka_cluster import KafkaCluster
+from tests.support.processes import RedisServer, run_moodwire
 from tests.support.serving import Serve, message
 
 
@@ -45,20 +46,20 @@ def test_what_was_forgotten_while_serve_was_down_stays_off_its_board_and_off_a_n
 
 def test_without_the_broker_nothing_is_accepted_and_it_all_resumes_with_it(tmp_path):
     with (
-        Broker(tmp_path) as broker,
+        KafkaCluster(tmp_path) as cluster,
         RedisServer(tmp_path) as redis,
-        Serve(tmp_path, kafka=broker.address, redis=redis.url, prefix="p", kafka_partitions=2) as serve,
+        Serve(tmp_path, kafka=cluster.address, redis=redis.url, prefix="p", kafka_partitions=2) as serve,
     ):
         serve.send(message("c", 1))
-        broker.stop()
+        cluster.brokers[1].stop()
         assert serve.http.post("/v1/messages", json=message("c", 2)).status_code == 503
         assert len(serve.conversation("c")["messages"]) == 1
         serve.wait_for(lambda: serve.http.get("/readyz").status_code == 503, "not being ready")
 
-        broker.start()
+        cluster.brokers[1].start()
         serve.wait_for(lambda: serve.http.get("/readyz").status_code == 200, "being ready")
         serve.send(message("c", 2))
-        produce({"kafka": broker.address, "prefix": "p"}, ("messages", json.dumps(message("d", 1)).encode()))
+        produce({"kafka": cluster.address, "prefix": "p"}, ("messages", json.dumps(message("d", 1)).encode()))
         serve.wait_for(lambda: serve.conversation("d"), "the topics to be followed again")
 
         redis.stop()
