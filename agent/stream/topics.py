@@ -42,6 +42,8 @@ async def _create_missing(admin: AIOKafkaAdminClient, kafka: Kafka, streams: Seq
     for name, code, *_ in response.topic_errors:
         if for_code(code) not in (NoError, TopicAlreadyExistsError):
             raise UserError(f"cannot create the topic {name}: {for_code(code).message}")
+    while missing - set(await admin.list_topics()):
+        await asyncio.sleep(0.05)
 
 
 @contextlib.contextmanager
