@@ -1,133 +1,102 @@
 """The store that workers share: one Redis hash a conversation."""
 
-import asyncio
-import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 
-from redis.asyncio import Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import RedisError, ResponseError
-
-from agent.errors import UserError
-from agent.monitoring.outage import Unavailable
+from agent.state.redis_servers import Command, RedisServers
 from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
 
-_SMALL_SERVER_BYTES = 256 * 2**20
-_REWRITE_TRIES = 20
+_ERASURES_KEPT = timedelta(days=30)
 
-# ARGV: the idle time, then for each key the expected revision and the entry's three fields.
+# Each script takes one key, so that it also runs in a Cluster.
+# ARGV: the time to live, the expected revision, and the entry's three fields.
 _SAVE = """
-local conflicts = {}
-for i, key in ipairs(KEYS) do
-  local at = 4 * i - 2
-  local current = redis.call('HGET', key, 'revision') or ''
-  if current == ARGV[at] then
-    redis.call('HSET', key, 'revision', ARGV[at + 1], 'state', ARGV[at + 2], 'outbox', ARGV[at + 3])
-    redis.call('PEXPIRE', key, ARGV[1])
-  elseif current ~= ARGV[at + 1] then
-    table.insert(conflicts, i - 1)
-  end
-end
-return conflicts
+local current = redis.call('HGET', KEYS[1], 'revision') or ''
+if current == ARGV[2] then
+  redis.call('HSET', KEYS[1], 'revision', ARGV[3], 'state', ARGV[4], 'outbox', ARGV[5])
+elseif current ~= ARGV[3] then return 0 end
+return redis.call('PEXPIRE', KEYS[1], ARGV[1])
 """
 # HDEL, unlike HSET, is allowed when Redis is full.
-_CLEAR_OUTBOXES = """
-for i, key in ipairs(KEYS) do
-  if redis.call('HGET', key, 'revision') == ARGV[i] then redis.call('HDEL', key, 'outbox') end
-end
-"""
+_CLEAR_OUTBOX = (
+    "if redis.call('HGET', KEYS[1], 'revision') == ARGV[1] then redis.call('HDEL', KEYS[1], 'outbox') end"
+)
+_DELETE = "return redis.call('HGET', KEYS[1], 'revision') == ARGV[1] and redis.call('DEL', KEYS[1])"
 
 
 class RedisStore:
+    """Where Redis has replicas, a write returns only once one of them holds it."""
+
     def __init__(self, url: str, prefix: str = "moodwire", idle_time: timedelta = DEFAULT_IDLE_TIME) -> None:
-        try:
-            # One retry replaces a connection that went stale; callers do the backing off.
-            self.client = Redis.from_url(
-                url, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 1)
-            )
-            # This does not connect yet, but it meets any unknown option in the URL.
-            pool = self.client.connection_pool
-            pool.connection_class(**pool.connection_kwargs)
-        except (ValueError, TypeError, RedisError):  # its text may quote a part of the password
-            raise UserError(
-                "the Redis URL must look like redis://[:PASSWORD@]HOST:PORT/0, or rediss:// for TLS, "
-                "with the password percent-encoded"
-            ) from None
-        self._prefix = prefix
-        self._idle_milliseconds = idle_time // timedelta(milliseconds=1)
-        self._save = self.client.register_script(_SAVE)
-        self._clear_outboxes = self.client.register_script(_CLEAR_OUTBOXES)
+        self.servers = RedisServers(url, prefix)
+        self._prefix, self._idle_time = prefix, idle_time
+        self._unconfirmed: set[str] = set()  # keys whose write failed, and may have reached the primary alone
 
-    def key(self, conversation_id: str) -> str:
-        return f"{self._prefix}:conversation:{conversation_id}"
+    def key(self, name: str, kind: str = "conversation") -> str:
+        return f"{self._prefix}:{kind}:{name}"
 
-    async def load(self, conversation_ids: Collection[str]) -> dict[str, Entry]:
-        pipeline = self.client.pipeline(transaction=False)
-        for conversation_id in conversation_ids:
-            pipeline.hmget(self.key(conversation_id), Entry._fields)
-        with self._reporting_outages():
-            rows = await pipeline.execute()
-        return {
-            conversation_id: Entry(revision, state or b"", outbox or b"")
-            for conversation_id, (revision, state, outbox) in zip(conversation_ids, rows, strict=True)
+    async def load(self, conversation_ids: Collection[str], kind: str = "conversation") -> dict[str, Entry]:
+        keys = {name: self.key(name, kind) for name in conversation_ids}
+        rows = await self.servers.run([Command(key, ("HMGET", key, *Entry._fields)) for key in keys.values()])
+        entries = {
+            name: Entry(revision, state or b"", outbox or b"")
+            for name, (revision, state, outbox) in zip(keys, rows, strict=True)
             if revision
         }
+        # Whoever left an outbox may have died before a replica held it. WAIT only vouches for a write.
+        doubtful = [
+            keys[name] for name, entry in entries.items() if entry.outbox or keys[name] in self._unconfirmed
+        ]
+        if doubtful:
+            touches = [Command(key, ("PEXPIRE", key, self._lifetime(kind))) for key in doubtful]
+            await self.servers.run(touches, durable=True)
+            self._unconfirmed.difference_update(doubtful)
+        return entries
 
-    async def save(self, writes: Mapping[str, Write]) -> set[str]:
-        ids = list(writes)
-        fields = [field for write in writes.values() for field in (write.expected, *write.entry)]
-        with self._reporting_outages():
-            conflicts = await self._save(list(map(self.key, ids)), [self._idle_milliseconds, *fields])
-        return {ids[index] for index in conflicts}
+    async def save(self, writes: Mapping[str, Write], kind: str = "conversation") -> set[str]:
+        commands = [
+            _script(_SAVE, self.key(name, kind), self._lifetime(kind), write.expected, *write.entry)
+            for name, write in writes.items()
+        ]
+        keys = {command.key for command in commands}
+        self._unconfirmed |= keys
+        replies = await self.servers.run(commands, durable=True)
+        self._unconfirmed -= keys
+        return {name for name, is_saved in zip(writes, replies, strict=True) if not is_saved}
 
     async def clear_outboxes(self, revisions: Mapping[str, bytes]) -> None:
-        with self._reporting_outages():
-            await self._clear_outboxes(list(map(self.key, revisions)), list(revisions.values()))
+        await self.servers.run([_script(_CLEAR_OUTBOX, self.key(name), it) for name, it in revisions.items()])
 
-    async def delete(self, conversation_id: str) -> bool:
-        with self._reporting_outages():
-            return bool(await self.client.delete(self.key(conversation_id)))
+    async def delete(self, conversation_id: str, revision: bytes | None = None) -> bool:
+        key = self.key(conversation_id)
+        command = Command(key, ("DEL", key)) if revision is None else _script(_DELETE, key, revision)
+        (deleted,) = await self.servers.run([command], durable=True)
+        return bool(deleted)
 
     async def scrub(self) -> None:
-        """Have a small server rewrite its append-only file. A large one is busy, and soon does so itself."""
-        with self._reporting_outages(), contextlib.suppress(ResponseError):  # an ACL may forbid this
-            for _ in range(_REWRITE_TRIES):
-                info = await self.client.info()
-                if not info.get("aof_enabled") or info["used_memory"] > _SMALL_SERVER_BYTES:
-                    return
-                if not info["aof_rewrite_in_progress"]:  # one under way began too early
-                    await self.client.bgrewriteaof()
-                    return
-                await asyncio.sleep(0.1)
+        """A client must not make a shared server rewrite its files."""
 
     async def check(self) -> None:
-        with self._reporting_outages():
-            await self.client.ping()
+        await self.servers.check()
 
     async def risks(self) -> list[str]:
-        """The server's settings that can lose state."""
-        with self._reporting_outages():
-            try:
-                info = await self.client.info()
-            except ResponseError:  # an ACL may forbid INFO
-                return []
-        risks = []
-        if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+        """The servers' settings that can lose state."""
+        reports, risks = await self.servers.reports(), []
+        if any(it.get("maxmemory") and it.get("maxmemory_policy") != "noeviction" for it in reports):
             risks.append("Redis evicts conversations when it is full; set maxmemory-policy noeviction")
-        if info.get("aof_enabled") == 0:
+        if any(it.get("aof_enabled") == 0 for it in reports):
             risks.append("Redis loses recent state when it restarts; set appendonly yes")
+        if not all(reports):
+            risks.append("Redis does not tell of its replicas, so they are not waited for; allow INFO")
         return risks
 
     async def close(self) -> None:
-        await self.client.aclose()
+        await self.servers.close()
 
-    @contextlib.contextmanager
-    def _reporting_outages(self) -> Iterator[None]:
-        try:
-            yield
-        except (RedisError, OSError) as error:
-            where = self.client.connection_pool.connection_kwargs
-            address = where.get("path") or f"{where.get('host', 'localhost')}:{where.get('port', 6379)}"
-            raise Unavailable(f"cannot use Redis at {address}: {error}") from None
+    def _lifetime(self, kind: str) -> int:
+        lifetime = max(self._idle_time, _ERASURES_KEPT) if kind == "erased" else self._idle_time
+        return lifetime // timedelta(milliseconds=1)
+
+
+def _script(source: str, key: str, *arguments: bytes | int) -> Command:
+    return Command(key, ("EVAL", source, 1, key, *arguments))

@@ -12,7 +12,7 @@ from agent.state.erasure import erase_conversation
 from agent.state.redis import RedisStore
 from agent.state.sqlite import SqliteStore
 from agent.state.store import ABSENT, Entry, Write, new_revision
-from tests.support.processes import RedisServer, free_port, wait_until
+from tests.support.processes import RedisServer, free_port
 
 
 @pytest.fixture(params=["redis", "sqlite"])
@@ -128,18 +128,6 @@ async def test_erased_text_leaves_the_sqlite_files(tmp_path):
     await erase_conversation(store, "a")
     assert not files_hold(tmp_path, b"private words")
     await store.close()
-
-
-async def test_erased_text_leaves_the_append_only_file_of_redis(tmp_path):
-    with RedisServer(tmp_path, "--appendonly", "yes", "--appendfsync", "always") as server:
-        store = RedisStore(server.url)
-        await put(store, "a", state=b"my private words")
-        assert files_hold(tmp_path, b"private words")
-        assert await store.risks() == []
-
-        await erase_conversation(store, "a")
-        wait_until(lambda: not files_hold(tmp_path, b"private words"), "the rewrite")
-        await store.close()
 
 
 async def test_redis_settings_that_lose_state_are_named(tmp_path):
