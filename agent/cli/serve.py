@@ -148,7 +148,7 @@ def _pipeline(
     from models.analyser import Analyser
 
     analyser = Analyser.load(options["model"], options["device"])
-    engine = Engine(analyser, load_rules(options["rules"], analyser.emotions, analyser.causes))
+    engine = Engine(analyser, load_rules(options["rules"], analyser))
     return LocalPipeline(history, connections.store(data_dir), names, engine)
 
 

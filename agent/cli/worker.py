@@ -80,6 +80,6 @@ def _load_engine(model: Path | None, device: str, rules: Path | None) -> Engine:
     from models.analyser import Analyser
 
     analyser = Analyser.load(model, device)
-    engine = Engine(analyser, load_rules(rules, analyser.emotions, analyser.causes))
+    engine = Engine(analyser, load_rules(rules, analyser))
     check_engine(engine)  # which also warms it up, before it is given partitions
     return engine

@@ -3,13 +3,16 @@
 import hashlib
 
 import msgspec
+from msgspec.structs import replace
 
 from agent.engine.analysis import Analysis
-from agent.engine.messages import Role
+from agent.engine.controls import Input, Tick
+from agent.engine.excerpts import kept_text
+from agent.engine.messages import Message, Role, Tags
 
 RECENT_MESSAGES = 16
-RECENT_TEXT_BYTES = 1200
 SEEN_MESSAGES = 1024
+KEPT_TAGS = 32
 _DIGEST_BYTES = 8
 
 
@@ -20,36 +23,59 @@ class Recent(msgspec.Struct, frozen=True, array_like=True):
     speaker: str
     role: Role
     text: str
+    speaker_id: str | None = None
+
+    @property
+    def person_id(self) -> str:
+        return self.speaker_id or self.speaker
 
 
 class Conversation(msgspec.Struct):
-    """Fields hold immutable values, so `copy.copy` gives a state that is safe to change."""
+    """Fields are replaced, never changed in place, so `copy.copy` gives a state that is safe to change."""
 
     turn: int = 0
     model: str = ""  # the id of the bundle that wrote `memory`
     memory: bytes = b""  # the models' recurrent states and history
     recent: tuple[Recent, ...] = ()
-    seen: bytes = b""  # digests of the latest message ids
+    seen: bytes = b""  # digests of the latest messages' and controls' ids
     rules: bytes = b""  # the alert rules' state
+    tags: Tags = {}
 
     def has_seen(self, message_id: str) -> bool:
         return _digest(message_id) in self.seen
 
+    def has_applied(self, item: Input) -> bool:
+        """A tick needs no record: a second one finds nothing left to do."""
+        return not isinstance(item, Tick) and self.has_seen(id_of(item))
+
+    def see(self, identity: str) -> None:
+        self.seen = (self.seen + _digest(identity))[-SEEN_MESSAGES * _DIGEST_BYTES :]
+
     def remember(self, analysis: Analysis) -> None:
         message = analysis.message
-        kept = Recent(message.message_id, message.speaker, message.role, _both_ends(message.text))
+        text = kept_text(message.text, analysis.focus)
+        kept = Recent(message.message_id, message.speaker, message.role, text, message.speaker_id)
         self.turn = analysis.turn
         self.recent = (*self.recent, kept)[-RECENT_MESSAGES:]
-        self.seen = (self.seen + _digest(message.message_id))[-SEEN_MESSAGES * _DIGEST_BYTES :]
+        self.see(message.message_id)
+        if message.tags:
+            unchanged = [tag for tag in self.tags.items() if tag[0] not in message.tags]
+            self.tags = dict([*unchanged, *(tag for tag in message.tags.items() if tag[1])][-KEPT_TAGS:])
+
+    def rewrite(self, message_id: str, text: str) -> None:
+        """An empty text erases it, for good."""
+        self.recent = tuple(
+            replace(kept, text=kept_text(text)) if kept.message_id == message_id and kept.text else kept
+            for kept in self.recent
+        )
 
 
-def _digest(message_id: str) -> bytes:
-    return hashlib.blake2b(message_id.encode(), digest_size=_DIGEST_BYTES).digest()
+def id_of(item: Input) -> str:
+    """What a repeat is known by, within its conversation."""
+    if isinstance(item, Message):
+        return item.message_id
+    return f"\0{item.after}\0{item.until}" if isinstance(item, Tick) else f"\0{item.control_id}"
 
 
-def _both_ends(text: str) -> str:
-    encoded = text.encode()
-    if len(encoded) <= RECENT_TEXT_BYTES:
-        return text
-    half = RECENT_TEXT_BYTES // 2
-    return f"{encoded[:half].decode(errors='ignore')} … {encoded[-half:].decode(errors='ignore')}"
+def _digest(identity: str) -> bytes:
+    return hashlib.blake2b(identity.encode(), digest_size=_DIGEST_BYTES).digest()

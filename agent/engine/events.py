@@ -2,10 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
 import msgspec
 
-from agent.engine.analysis import Alert, Analysis, Cause, Emotion
+from agent.engine.analysis import Alert, Analysis, Wait
+from agent.engine.messages import Tags
 
 EMOTION = "moodwire.emotion.v1"
 CAUSE = "moodwire.cause.v1"
@@ -22,35 +25,49 @@ class Event(msgspec.Struct, frozen=True, array_like=True):
     json: bytes
 
 
-def events_of(analysis: Analysis, alerts: Sequence[Alert]) -> list[Event]:
-    events = [_event(EMOTION, analysis, analysis.emotion)]
-    if analysis.cause:
-        events.append(_event(CAUSE, analysis, analysis.cause))
-    return events + [_event(ALERT, analysis, alert, alert.rule) for alert in alerts]
-
-
-def _event(event_type: str, analysis: Analysis, finding: Emotion | Cause | Alert, rule: str = "") -> Event:
+def events_of(analysis: Analysis, alerts: Sequence[Alert], waits: Sequence[Wait] = ()) -> list[Event]:
     message = analysis.message
-    identity = msgspec.json.encode([message.conversation_id, message.message_id, event_type, rule])
+    about = {
+        "conversation_id": message.conversation_id,
+        "message_id": message.message_id,
+        "speaker": message.speaker,
+        "speaker_id": message.person_id,
+        "role": message.role,
+        "turn": analysis.turn,
+        "model": analysis.model,
+        "tags": analysis.tags,
+    }
+    emotion = about | msgspec.to_builtins(analysis.emotion) | ({"waits": waits} if waits else {})
+    events = [_event(EMOTION, emotion, message.timestamp)]
+    if analysis.cause:
+        events.append(_event(CAUSE, about | msgspec.to_builtins(analysis.cause), message.timestamp))
+    return events + alert_events(alerts, message.conversation_id, analysis.model, analysis.tags)
+
+
+def alert_events(alerts: Sequence[Alert], conversation_id: str, model: str, tags: Tags) -> list[Event]:
+    events = []
+    for alert in alerts:
+        data = {"conversation_id": conversation_id, **msgspec.structs.asdict(alert), "model": model}
+        time = data.pop("time")
+        # Two people's incidents may point at one message, and be handled together.
+        handled = alert.incident.id if alert.incident and alert.incident.ended == "handled" else ""
+        events.append(_event(ALERT, data | {"tags": tags}, time, alert.rule + handled))
+    return events
+
+
+def _event(event_type: str, data: dict[str, Any], time: datetime | None, rule: str = "") -> Event:
+    conversation_id, message_id = data["conversation_id"], data["message_id"]
+    identity = msgspec.json.encode([conversation_id, message_id, event_type, rule])
     event_id = hashlib.sha256(identity).hexdigest()[:32]
     envelope = {
         "specversion": "1.0",
         "id": event_id,
         "source": "moodwire",
         "type": event_type,
-        "subject": message.conversation_id,
+        "subject": conversation_id,
         # The clock is never read: a replay of the same messages must give the same events.
-        **({"time": message.timestamp} if message.timestamp else {}),
+        **({"time": time} if time else {}),
         "datacontenttype": "application/json",
-        "data": {
-            "conversation_id": message.conversation_id,
-            "message_id": message.message_id,
-            "speaker": message.speaker,
-            "role": message.role,
-            "turn": analysis.turn,
-            "model": analysis.model,
-            **msgspec.structs.asdict(finding),
-        },
+        "data": data,
     }
-    json = msgspec.json.encode(envelope)
-    return Event(event_id, event_type, message.conversation_id, message.message_id, json)
+    return Event(event_id, event_type, conversation_id, message_id, msgspec.json.encode(envelope))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from agent.engine.controls import Input, Tick
 from agent.engine.conversation import Conversation
-from agent.engine.engine import Engine, Outcome, conclude
+from agent.engine.engine import Effect, Engine, Outcome, conclude, obey
 from agent.engine.rules import load_rules
 from agent.replay.cache import CachedResults, CacheWriter, Model, cache_path
 from agent.replay.recording import Order, Recorded, Recording, temporary_database
@@ -38,8 +39,11 @@ class Replay(ExitStack):
             from models.analyser import Analyser  # torch takes seconds to import
 
             self._analyser = Analyser.load(bundle, device)
-            self.model = Model(self._analyser.id, self._analyser.emotions, self._analyser.causes)
-        self.rules = load_rules(rules, self.model.emotions, self.model.causes)
+            analyser = self._analyser
+            self.model = Model(
+                analyser.id, analyser.emotions, analyser.causes, getattr(analyser, "signals", ())
+            )
+        self.rules = load_rules(rules, self.model)
 
     def run(self, order: Order) -> Iterator[list[Outcome]]:
         shelf = self.enter_context(closing(_Shelf()))
@@ -61,12 +65,34 @@ class Replay(ExitStack):
             self.cache_failure = writer.failure
 
     def _outcomes(self, batch: list[Recorded], states: dict[str, Conversation]) -> list[Outcome]:
-        if self.cached:
-            analyses = map(self.cached.analysis, batch)
-            return [conclude(each, states[each.message.conversation_id], self.rules) for each in analyses]
-        result = Engine(self._analyser, self.rules).process([recorded.message for recorded in batch], states)
-        states.update(result.conversations)
-        return result.outcomes
+        """An alert that fell due in the silence after a message is shown with that message."""
+        outcomes: list[Outcome] = []
+        for applied in self._apply(batch, states):
+            if isinstance(applied, Outcome):
+                outcomes.append(applied)
+            else:
+                outcomes[-1].alerts.extend(applied.alerts)
+                outcomes[-1].events.extend(applied.events)
+        return outcomes
+
+    def _apply(self, batch: list[Recorded], states: dict[str, Conversation]) -> Iterator[Outcome | Effect]:
+        if not self.cached:
+            inputs: list[Input] = []
+            for recorded in batch:
+                inputs += [recorded.message, *_ticks(recorded)]
+            result = Engine(self._analyser, self.rules).process(inputs, states)
+            states.update(result.conversations)
+            yield from result.applied
+            return
+        for recorded in batch:
+            state = states[recorded.message.conversation_id]
+            yield conclude(self.cached.analysis(recorded), state, self.rules)
+            yield from (obey(tick, state, self.rules) for tick in _ticks(recorded))
+
+
+def _ticks(recorded: Recorded) -> list[Tick]:
+    message, until = recorded.message, recorded.silent_until
+    return [Tick(message.conversation_id, message.message_id, until)] if until else []
 
 
 class _Shelf:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from agent.engine.messages import MAX_ID_BYTES, Message
+from agent.engine.rules.clock import to_datetime
 from agent.inputs.files.entry import Entry
 
 Order = Literal["file", "conversation", "time"]
@@ -37,7 +38,8 @@ WHERE id = conversation AND may_sort AND back
 _PLACE = """
 CREATE TABLE places AS
 SELECT position, conversation, row_number() OVER turns AS turn, lead(position) OVER turns IS NULL AS is_last,
-    max(position) OVER turns AS arrival, max(epoch) OVER turns AS due
+    max(position) OVER turns AS arrival, max(epoch) OVER turns AS due,
+    lead(epoch, 1, (SELECT max(epoch) FROM messages)) OVER turns AS silent_until
 FROM messages JOIN conversations ON id = conversation
 WINDOW turns AS (PARTITION BY conversation ORDER BY epoch * abs(direction), position * coalesce(direction, 1))
 """
@@ -48,6 +50,7 @@ class Recorded(NamedTuple):
     position: int  # the same in every order
     message: Message
     is_last: bool  # of its conversation
+    silent_until: datetime | None  # the conversation's next message, or the end of the whole recording
 
 
 class Recording:
@@ -100,15 +103,17 @@ class Recording:
 
     def play(self, order: Order = "file") -> Iterator[Recorded]:
         rows = self._database.execute(
-            "SELECT position, is_last, turn, name, message_id, speaker, text, role, time FROM places "
-            "JOIN messages USING (position, conversation) JOIN conversations ON id = conversation "
+            "SELECT position, is_last, turn, name, message_id, speaker, text, role, time, silent_until "
+            "FROM places JOIN messages USING (position, conversation) "
+            "JOIN conversations ON id = conversation "
             f"ORDER BY {_ORDERS[order]}"
         )
-        for position, is_last, turn, name, message_id, speaker, text, role, time in rows:
+        for position, is_last, turn, name, message_id, speaker, text, role, time, silent_until in rows:
             if message_id is None:
                 message_id = _made_id(turn, speaker, text, time)
             message = Message(name, message_id, speaker, text, role, time and datetime.fromisoformat(time))
-            yield Recorded(position, message, bool(is_last))
+            until = None if silent_until is None else to_datetime(round(silent_until * 1e6) // 1000)
+            yield Recorded(position, message, bool(is_last), until)
 
     def digest(self) -> bytes:
         digest = hashlib.sha256()

@@ -22,10 +22,12 @@ _LOG_SECONDS = 5
 
 # Control characters would let a message move the cursor, retitle the window or fake an alert.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Alerts isolate a right-to-left name with these marks, which few terminals know.
+_PLAIN = str.maketrans("\r", " ", "\u200e\u2068\u2069")
 
 
 def safe_line(text: str) -> str:
-    return " ".join(_UNSAFE.sub("\ufffd", text.replace("\r", " ")).split())
+    return " ".join(_UNSAFE.sub("\ufffd", text.translate(_PLAIN)).split())
 
 
 def counted(count: int, noun: str) -> str:

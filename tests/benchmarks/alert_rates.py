@@ -137,7 +137,7 @@ def main():
         for language in maia.FILES
         for english in (True, False)
     }
-    defaults = {rule.name: rule for rule in load_rules(None, analyser.emotions, analyser.causes).rules}
+    defaults = {rule.name: rule for rule in load_rules(None, analyser).rules}
     ranked = sweep([chats for (language, _), chats in all_chats.items() if language == CHOSEN_ON], defaults)
 
     print(f"Model {analyser.id}. The best settings on {CHOSEN_ON}:")

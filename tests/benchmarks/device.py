@@ -51,7 +51,7 @@ def engine_on(device, precision, bundle, base):
     encoder = Encoder.load(base)
     encoder.merge(bundle.adapters)
     analyser = Analyser(copy.deepcopy(bundle), base, encoder.to(device, precision).eval(), device)
-    return Engine(analyser, load_rules(None, analyser.emotions, analyser.causes))
+    return Engine(analyser, load_rules(None, analyser))
 
 
 def scores(outcomes):

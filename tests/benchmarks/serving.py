@@ -31,7 +31,7 @@ def engine_cpu_seconds(bundle, messages):
     from models.analyser import Analyser
 
     analyser = Analyser.load(bundle, "cpu")
-    engine, states = Engine(analyser, load_rules(None, analyser.emotions, analyser.causes)), {}
+    engine, states = Engine(analyser, load_rules(None, analyser)), {}
     start = time.process_time()
     for first in range(0, len(messages), 128):
         states |= engine.process(

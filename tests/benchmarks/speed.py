@@ -141,7 +141,7 @@ def main(data, model):
         ),
     }
     analyser = Analyser.load(model, "cpu")
-    engine = Engine(analyser, load_rules(None, analyser.emotions, analyser.causes))
+    engine = Engine(analyser, load_rules(None, analyser))
     pipeline = context_free_pipeline(analyser)
     run_engine(engine, sets["MELD"][-64:])
     pipeline(sets["MELD"][-8:], 8)

@@ -21,6 +21,24 @@ VALENCES = {
 }
 
 
+def scripted_alert(analysis, severity, quote):
+    message, emotion = analysis.message, analysis.emotion.emotion
+    return Alert(
+        message_id=message.message_id,
+        speaker=message.speaker,
+        speaker_id=message.person_id,
+        role=message.role,
+        turn=analysis.turn,
+        rule=f"{severity}-rule",
+        severity=severity,
+        summary=f"{message.speaker} shows {emotion}.",
+        emotion=emotion,
+        cause=analysis.cause and analysis.cause.cause,
+        evidence=[Quote(message.message_id, 1.0, message.speaker, quote)],
+        time=message.timestamp,
+    )
+
+
 class Script:
     """`Script().say("c1", "Charged twice!", "anger", cause="billing", alert="critical").write(data_dir)`
 
@@ -54,12 +72,7 @@ class Script:
             Emotion(emotion, 0.88, scores, VALENCES[emotion], truncated=False),
             Cause(cause, 0.9, {cause: 0.9}, emotion, evidence) if role == "user" else None,
         )
-        quotes = [Quote(message.message_id, 1.0, speaker, text[:160])]
-        alerts = (
-            [Alert(f"{alert}-rule", alert, f"{speaker} shows {emotion}.", emotion, cause, quotes)]
-            if alert
-            else []
-        )
+        alerts = [scripted_alert(analysis, alert, text[:160])] if alert else []
         self.messages.append((message, at))
         self.events += [(event, at) for event in events_of(analysis, alerts)]
         return self

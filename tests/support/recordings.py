@@ -3,11 +3,11 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from agent.engine.analysis import Alert, Analysis, Cause, Emotion, Evidence, Quote
+from agent.engine.analysis import Analysis, Cause, Emotion, Evidence
 from agent.engine.engine import Outcome
 from agent.engine.messages import Message
 from agent.ui.report import Report
-from tests.support.histories import VALENCES
+from tests.support.histories import VALENCES, scripted_alert
 
 START = datetime(2026, 1, 5, 10, tzinfo=UTC)
 
@@ -34,9 +34,7 @@ class Chats:
             Emotion(emotion, 0.88, {emotion: 0.88}, self._valences[emotion], truncated=False),
             Cause(cause, 0.9, {cause: 0.9}, emotion, weights) if role == "user" and cause else None,
         )
-        quotes = [Quote(f"m{turn}", 1.0, speaker, "a quote")]
-        fired = Alert(f"{alert}-rule", alert, f"{speaker} shows {emotion}.", emotion, cause, quotes)
-        return Outcome(analysis, [fired] if alert else [], [])
+        return Outcome(analysis, [scripted_alert(analysis, alert, "a quote")] if alert else [], [])
 
 
 def many(messages, per_conversation=10):

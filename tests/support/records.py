@@ -21,7 +21,7 @@ cooldown = "5m"
 def chatty_rules(folder, analyser):
     path = folder / "chatty.toml"
     path.write_text(EVERY_FEW_MESSAGES)
-    return load_rules(path, analyser.emotions, analyser.causes)
+    return load_rules(path, analyser)
 
 
 def records_of(messages, first_offset=0, timestamp=1000):

@@ -1,86 +1,205 @@
-"""Runs a set of rules on each message of a conversation."""
+"""Runs a set of rules on a conversation: at each message, as time passes, and when it is handled."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
-from agent.engine.analysis import Alert, Analysis
+from agent.engine.analysis import Alert, Analysis, Step, Wait
+from agent.engine.controls import Handled
 from agent.engine.conversation import Conversation
-from agent.engine.rules.rule import SEVERITIES, Rule
-from agent.engine.rules.state import Firing, Mark, RuleState, decode_state, digest, encode_state
-from agent.engine.rules.wording import Finding, write_alert
-
-_VALENCE_SCALE = 10_000
+from agent.engine.rules import incidents
+from agent.engine.rules.clock import to_datetime, to_timestamp
+from agent.engine.rules.matching import Finding, Matcher, subject_of
+from agent.engine.rules.migration import open_state
+from agent.engine.rules.rule import Rule, urgency
+from agent.engine.rules.situation import company, observe
+from agent.engine.rules.state import Countdown, Firing, Person, RuleState, encode_state, incident_id
+from agent.engine.rules.wording import handled_alert, write_alert
 
 
 class RuleSet:
-    """The result depends on the messages alone, so every command and every retry fires the same alerts."""
+    """The result depends on the inputs alone, so every command and every retry fires the same alerts."""
 
-    def __init__(self, rules: Sequence[Rule], mask_quotes: bool = True) -> None:
+    def __init__(self, rules: Sequence[Rule], mask_quotes: bool = True, merge_alerts: bool = False) -> None:
         self.rules = tuple(rules)
-        self.mask_quotes = mask_quotes
-        self._conditions = tuple(digest(rule.conditions) for rule in rules)
-        self._ids = {rule.name: digest(rule.name) for rule in rules}
-        self._silencers = {
-            rule.name: {self._ids[other.name] for other in rules if other.silences(rule)} for rule in rules
-        }
-        # When rules of one group match together, the most urgent one speaks for the rest.
-        self._by_urgency = sorted(enumerate(rules), key=lambda item: -SEVERITIES.index(item[1].severity))
+        self.mask_quotes, self.merge_alerts = mask_quotes, merge_alerts
+        self._by_name = {rule.name: rule for rule in rules}
+        self._matcher = Matcher(rules)
+        self._resolvable = {name for rule in rules for name in rule.recovery_from}
 
-    def check(self, analysis: Analysis, conversation: Conversation) -> list[Alert]:
-        state = decode_state(conversation.rules)
-        state.adopt(self._conditions)
-        mark = _mark(analysis)
-        earlier = [each for each in state.marks if each.speaker == mark.speaker]
-        state.add_mark(mark)
+    def check(self, analysis: Analysis, conversation: Conversation) -> tuple[list[Alert], list[Wait]]:
+        """The alerts that a message fires, and those that silence would. It is the last of `recent`."""
+        message = analysis.message
+        state = open_state(conversation.rules, message.conversation_id, self.rules)
+        timestamp = to_timestamp(message.timestamp) if message.timestamp else None
+        state.clock.advance(timestamp, may_be_stuck=not message.timed_on_arrival)
+        situation = observe(analysis, conversation.recent, state)
+        writer = state.person(message.role, message.person_id, message.speaker)
+        findings = self._matcher.find(situation, writer, state, conversation)
 
+        troubles = [each for each in findings if not each.rule.recovery_from]
         alerts = []
-        for bit, rule in self._by_urgency:
-            if analysis.message.role not in rule.roles:
-                continue
-            history = [
-                each for each in earlier if rule.within is None or mark.seconds_since(each) <= rule.within
-            ]
-            valences = [each.valence / _VALENCE_SCALE for each in history]
-            if not rule.matches(analysis, valences):
-                continue
-            mark.matched |= 1 << bit
-            troubles = self._troubles(rule, mark, state)
-            if rule.recovery_from and not troubles:
-                continue
-            since = max((firing.turn for firing in troubles), default=-1)
-            window = [each for each in [*history, mark][-rule.window :] if each.turn > since]
-            turns = [each.turn for each in window if each.matched >> bit & 1]
-            if len(turns) < rule.count or self._is_cooling(rule, mark, state):
-                continue
-            for firing in troubles:
-                firing.recovered = True
-            state.add_firing(self._ids[rule.name], mark)
-            finding = Finding(rule, analysis, turns, len(window), valences)
-            alerts.append(write_alert(finding, conversation.recent, self.mask_quotes))
+        for finding in findings:
+            if finding.rule.recovery_from:
+                alerts += self._recover(finding, troubles, conversation)
+        immediate = [each for each in troubles if each.rule.waiting is None]
+        for together in self._grouped(immediate):
+            alerts += self._raise(together, state.clock.now, state, message.conversation_id, conversation)
+        self._count_down(analysis, troubles, writer, state, conversation)
 
+        self._forget_notes(state)
+        conversation.rules = encode_state(state)
+        return alerts, _waits(state)
+
+    def pass_time(self, conversation_id: str, conversation: Conversation, until: datetime) -> list[Alert]:
+        """The alerts that fall due if nothing is written until then."""
+        if not any(rule.waiting for rule in self.rules):
+            return []
+        state = open_state(conversation.rules, conversation_id, self.rules)
+        now = state.clock.time_at(to_timestamp(until))
+        overdue = [
+            (countdown, self._by_name[name], person)
+            for person in state.people
+            for name, countdown in person.countdowns.items()
+            if countdown.due <= now and name in self._by_name
+        ]
+        alerts = []
+        for countdown, rule, person in sorted(overdue, key=lambda each: each[0].due):
+            del person.countdowns[rule.name]
+            assert person.subject
+            turns = sorted({countdown.turn, person.subject.turn})
+            finding = Finding(rule, person, person, person.subject, to_datetime(countdown.timestamp), turns)
+            alerts += self._raise([finding], countdown.due, state, conversation_id, conversation)
+        if overdue:
+            conversation.rules = encode_state(state)
+        return alerts
+
+    def mark_handled(self, handled: Handled, conversation: Conversation) -> list[Alert]:
+        if not conversation.rules:
+            return []
+        state = open_state(conversation.rules, handled.conversation_id, self.rules)
+        alerts = []
+        for person in state.people:
+            if handled.incident not in (None, person.incident):
+                continue
+            person.countdowns, state.bot_repeats = {}, 0
+            reasons = [name for name, firing in person.firings.items() if firing.severity != "info"]
+            # An incident from version 1 has no subject, and nobody was told its id.
+            if (incident := incidents.resolve(person, reasons, "handled")) and person.subject:
+                alerts.append(handled_alert(incident, person.subject, handled.timestamp))
         conversation.rules = encode_state(state)
         return alerts
 
-    def _troubles(self, rule: Rule, mark: Mark, state: RuleState) -> list[Firing]:
-        """The speaker's alerts that this rule would report a recovery from."""
-        watched = {self._ids[name] for name in rule.recovery_from}
-        return [
-            firing
-            for firing in state.firings
-            if firing.rule in watched and firing.speaker == mark.speaker and not firing.recovered
+    def _grouped(self, findings: Sequence[Finding]) -> list[list[Finding]]:
+        """The findings that make one alert together, the gravest first."""
+        groups: dict[object, list[Finding]] = {}
+        for each in sorted(findings, key=lambda each: (-urgency(each.rule.severity), each.rule.catch_all)):
+            is_merged = self.merge_alerts and each.rule.severity != "info"
+            groups.setdefault(id(each.person) if is_merged else each.rule.name, []).append(each)
+        return list(groups.values())
+
+    def _raise(
+        self,
+        findings: Sequence[Finding],
+        time: int,
+        state: RuleState,
+        conversation_id: str,
+        conversation: Conversation,
+    ) -> list[Alert]:
+        person, subject = findings[0].person, findings[0].subject
+        risk = subject.risk if person is findings[0].writer else None
+        new = [each for each in findings if incidents.is_new(each.rule, person, risk, self._by_name)]
+        due = [
+            each
+            for each in findings
+            if (each.rule.worse_by and each in new)
+            or not incidents.is_cooling(each.rule, person, time, state, self._by_name)
         ]
+        if not due:
+            return []
+        # A catch-all rule may make an alert graver, but any other says better what happened.
+        specific = [each for each in findings if not each.rule.catch_all]
+        speaking = [each for each in specific if each in due] or specific or due[:1]
+        severity = max((each.rule.severity for each in (*due, *speaking)), key=urgency)
+        for each in speaking:
+            earlier = person.firings.get(each.rule.name)
+            gravest = max(severity, earlier.severity, key=urgency) if earlier else severity
+            person.firings[each.rule.name] = Firing(conversation.turn, time, gravest)
 
-    def _is_cooling(self, rule: Rule, mark: Mark, state: RuleState) -> bool:
-        return any(
-            firing.rule in self._silencers[rule.name]
-            and (rule.cooldown_per == "conversation" or firing.speaker == mark.speaker)
-            and mark.seconds_since(firing) < rule.cooldown
-            for firing in state.firings
-        )
+        incident = None
+        if severity != "info":
+            step: Step = "opened" if not person.incident else "worse" if new else "repeated"
+            person.incident = person.incident or incident_id(conversation_id, subject.message_id, person)
+            if risk is not None:
+                person.reported_risk = max(risk, person.reported_risk or 0.0)
+            if not person.countdowns or person is findings[0].writer:
+                person.subject = subject
+            incident = incidents.describe(person, step)
+        also = [each.rule.name for each in findings if each in due or each in speaking]
+        return [write_alert(speaking, also, severity, incident, conversation, self.mask_quotes)]
+
+    def _recover(
+        self, finding: Finding, troubles: Sequence[Finding], conversation: Conversation
+    ) -> list[Alert]:
+        rule, person = finding.rule, finding.person
+        if any(each.rule.name in rule.recovery_from and each.rule.waiting is None for each in troubles):
+            return []  # "It works now, but we are leaving anyway."
+        # Nothing else could resolve the alert of a rule that has left the file.
+        names = [name for name in person.firings if name in rule.recovery_from or name not in self._by_name]
+        since = max((person.firings[name].turn for name in names), default=0)
+        if sum(turn > since for turn in finding.turns) < rule.count:
+            return []
+        person.countdowns = {
+            name: each for name, each in person.countdowns.items() if name not in rule.recovery_from
+        }
+        if not names:
+            return []
+        incident = incidents.resolve(person, names, "recovered")
+        return [write_alert([finding], [], rule.severity, incident, conversation, self.mask_quotes)]
+
+    def _count_down(
+        self,
+        analysis: Analysis,
+        findings: Sequence[Finding],
+        writer: Person,
+        state: RuleState,
+        conversation: Conversation,
+    ) -> None:
+        """Start the writer's waits, and end those that an agent has answered or nobody is there for."""
+        message, among = analysis.message, company(conversation.recent, state)
+        for person in state.people:
+            person.countdowns = {
+                name: countdown
+                for name, countdown in person.countdowns.items()
+                if message.role != "agent"
+                and name in self._by_name
+                and self._by_name[name].among in (None, among)
+            }
+        for rule in (each.rule for each in findings):
+            if rule.waiting is None or not message.timestamp:
+                continue
+            delay = rule.waiting.milliseconds
+            due = state.clock.now + delay
+            if not incidents.is_cooling(rule, writer, due, state, self._by_name):
+                countdown = Countdown(analysis.turn, due, to_timestamp(message.timestamp) + delay)
+                writer.countdowns.setdefault(rule.name, countdown)
+        if writer.countdowns:
+            earlier, writer.subject = writer.subject, subject_of(analysis)
+            # "Hello?" has no cause, and does not change what the wait is about.
+            if earlier and earlier.turn >= min(each.turn for each in writer.countdowns.values()):
+                writer.subject.cause = writer.subject.cause or earlier.cause
+                writer.subject.topics = writer.subject.topics or earlier.topics
+
+    def _forget_notes(self, state: RuleState) -> None:
+        """An `info` alert opens no incident, so only its cooldown or a recovery needs it."""
+        for person in state.people:
+            for name, firing in list(person.firings.items()):
+                if firing.severity == "info" and name not in self._resolvable:
+                    rule = self._by_name.get(name)
+                    if not rule or state.clock.now - firing.time >= rule.cooldown.milliseconds:
+                        del person.firings[name]
 
 
-def _mark(analysis: Analysis) -> Mark:
-    message = analysis.message
-    time = int(message.timestamp.timestamp()) if message.timestamp else None
-    # With the role, since a customer and an agent may share a first name.
-    speaker = digest([message.role, message.speaker])
-    return Mark(analysis.turn, time, speaker, round(analysis.emotion.valence * _VALENCE_SCALE))
+def _waits(state: RuleState) -> list[Wait]:
+    clock = state.clock
+    times = sorted({each.due for person in state.people for each in person.countdowns.values()})
+    return [Wait(max(time - clock.now, 0) / 1000, to_datetime(clock.timestamp_at(time))) for time in times]

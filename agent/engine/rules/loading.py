@@ -2,20 +2,22 @@
 
 import difflib
 import tomllib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 import yaml
 
 from agent.engine.rules.checking import RuleSet
+from agent.engine.rules.conditions import Conditions
 from agent.engine.rules.rule import SEVERITIES, Rule, Seconds
-from agent.engine.rules.state import MAX_RULES
 from agent.errors import UserError
 
 DEFAULT_RULES = Path(__file__).with_name("default.toml")
+MAX_RULES = 64
+_WITHOUT_SIGNALS = DEFAULT_RULES.with_name("default-emotions.toml")
 
 
 class _Yaml(yaml.SafeLoader):
@@ -35,36 +37,56 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     ".yaml": _read_yaml,
     ".yml": _read_yaml,
 }
-_LISTS = ("roles", "emotions", "causes", "recovery_from")
-_CONDITIONS = ("emotions", "causes", "min_valence", "max_valence", "valence_drop")
-_NEEDS = {"threshold": "emotions", "cause_threshold": "causes", "of_last": "count"}
+_LISTS = ("roles", "emotions", "causes", "signals", "topics", "phrases", "recovery_from")
+_NESTED = ("any_of", "unless")
+_KEYWORDS = ("severity", "roles", "among", "about", "cooldown_per")
+_NEEDS = {
+    "threshold": ("emotions",),
+    "cause_threshold": ("causes",),
+    "signal_threshold": ("signals",),
+    "of_last": ("count", "speakers"),
+}
+_CONDITIONS = [field for field in Conditions.__struct_fields__ if field not in _NEEDS]
+_EXCLUDES = {"speakers": ("count", "waiting", "recovery_from"), "waiting": ("recovery_from",)}
 
 
 class InvalidRules(UserError):
     pass
 
 
+class Labels(Protocol):
+    """What a bundle can tell apart."""
+
+    @property
+    def emotions(self) -> Sequence[str]: ...
+    @property
+    def causes(self) -> Sequence[str]: ...
+
+
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     rules: list[dict[str, Any]]
     mask_quotes: bool = True
+    merge_alerts: bool = False
 
 
-def load_rules(path: Path | None, emotions: Sequence[str], causes: Sequence[str]) -> RuleSet:
-    """Read the rules for a bundle with these labels. With no path, the default rules."""
-    file = _read(path or DEFAULT_RULES)
-    entries = file.rules if path else [_fit(entry, emotions) for entry in file.rules]
+def load_rules(path: Path | None, model: Labels, topics: Sequence[str] = ()) -> RuleSet:
+    """Read the rules for a bundle, and the names of the user's topics. With no path, the default rules."""
+    signals = getattr(model, "signals", ())
+    labels = {"emotions": model.emotions, "causes": model.causes, "signals": signals, "topics": topics}
+    source = path or (DEFAULT_RULES if signals else _WITHOUT_SIGNALS)
+    file = _read(source)
+    entries = file.rules if path else [_fit(entry, model.emotions) for entry in file.rules]
     names = [entry.get("name") for entry in entries]
     rules = []
     for number, entry in enumerate(entries, 1):
         try:
-            rule = _rule(entry)
-            _check_labels(rule, emotions, causes)
+            rule = _rule(entry, labels)
             _check_names(rule, names)
         except ValueError as error:
             which = f"`{entry['name']}`" if entry.get("name") else f"number {number}"
-            raise InvalidRules(f"{path}: rule {which}: {error}") from None
+            raise InvalidRules(f"{source}: rule {which}: {error}") from None
         rules.append(rule)
-    return RuleSet(rules, file.mask_quotes)
+    return RuleSet(rules, file.mask_quotes, file.merge_alerts)
 
 
 def _read(path: Path) -> _File:
@@ -91,42 +113,91 @@ def _fit(entry: dict[str, Any], emotions: Collection[str]) -> dict[str, Any]:
     return {**others, "max_valence": -entry["threshold"]}
 
 
-def _rule(entry: dict[str, Any]) -> Rule:
-    for field in entry:
-        if field not in Rule.__struct_fields__:
-            raise ValueError(f"`{field}` is not a field; {_choices(field, Rule.__struct_fields__)}")
+def _rule(entry: dict[str, Any], labels: Mapping[str, Sequence[str]]) -> Rule:
+    entry = _tidy(entry, Rule.__struct_fields__, labels)
     if entry.get("severity", "info") not in SEVERITIES:
         raise ValueError(f"`severity` must be one of {', '.join(SEVERITIES)}")
-    entry = {
-        key: [value] if key in _LISTS and isinstance(value, str) else value for key, value in entry.items()
-    }
     try:
         rule = msgspec.convert(entry, Rule, dec_hook=lambda _, value: Seconds.parse(value))
     except msgspec.ValidationError as error:
         reason, _, field = str(error).partition(" - at `$.")
         raise ValueError(f"`{field}: {reason}" if field else reason) from None
 
-    for field, needed in _NEEDS.items():
-        if field in entry and not entry.get(needed):
-            raise ValueError(f"`{field}` means nothing without `{needed}`")
-    if all(getattr(rule, field) in (None, ()) for field in _CONDITIONS) and (
-        "roles" not in entry or rule.recovery_from
-    ):
-        raise ValueError(f"it would match every message; give it one of `{'`, `'.join(_CONDITIONS)}`")
-    if rule.count > rule.window:
-        raise ValueError(f"`count` ({rule.count}) is more than `of_last` ({rule.of_last})")
-    if rule.causes and "user" not in rule.roles:
-        raise ValueError("`causes` needs `user` among the `roles`: only users' messages have a cause")
-    if rule.min_valence is not None and rule.max_valence is not None and rule.min_valence > rule.max_valence:
-        raise ValueError("`min_valence` is more than `max_valence`")
+    for part in rule.parts:
+        _check_conditions(part, rule, labels, may_be_empty=part is rule and _stands_alone(entry))
+    for field, others in _EXCLUDES.items():
+        if clash := next((other for other in others if entry.get(field) and entry.get(other)), None):
+            raise ValueError(f"`{field}` and `{clash}` do not go together")
+    if (least := rule.speakers or rule.count) > rule.window:
+        field = "speakers" if rule.speakers else "count"
+        raise ValueError(f"`{field}` ({least}) is more than `of_last` ({rule.window})")
+    if rule.about == "target" and not rule.speakers:
+        raise ValueError('`about = "target"` means nothing without `speakers`')
+    if rule.waiting is not None and (rule.waiting < 1 or "agent" in rule.roles):
+        raise ValueError("`waiting` is the time until an agent answers: at least 1s, and not for agents")
     return rule
 
 
-def _check_labels(rule: Rule, emotions: Sequence[str], causes: Sequence[str]) -> None:
-    for field, known in (("emotions", emotions), ("causes", causes)):
-        for label in getattr(rule, field):
-            if label not in known:
-                raise ValueError(f"`{field}`: the model has no `{label}`; {_choices(label, known)}")
+def _stands_alone(entry: dict[str, Any]) -> bool:
+    """Whether a rule with no condition still says what its author wants."""
+    return not entry.get("recovery_from") and any(
+        field in entry for field in ("roles", "waiting", "speakers")
+    )
+
+
+def _tidy(
+    entry: dict[str, Any], fields: Sequence[str], labels: Mapping[str, Sequence[str]]
+) -> dict[str, Any]:
+    """Take one value for a list of one, and keywords and labels in any letter case."""
+    tidied: dict[str, Any] = {}
+    for field, value in entry.items():
+        if field not in fields:
+            raise ValueError(f"`{field}` is not a field; {_choices(str(field), fields)}")
+        if field in _NEEDS and not any(map(entry.get, _NEEDS[field])):
+            raise ValueError(f"`{field}` means nothing without `{_NEEDS[field][0]}`")
+        if (field in _LISTS and isinstance(value, str)) or (field in _NESTED and isinstance(value, dict)):
+            value = [value]
+        if isinstance(value, list):
+            tidied[field] = [_tidy_value(field, each, labels) for each in value]
+        else:
+            tidied[field] = _tidy_value(field, value, labels)
+    return tidied
+
+
+def _tidy_value(field: str, value: object, labels: Mapping[str, Sequence[str]]) -> object:
+    if field in _NESTED and isinstance(value, dict):
+        return _tidy(value, Conditions.__struct_fields__, labels)
+    if not isinstance(value, str):
+        return value
+    if field in _KEYWORDS:
+        return "bot" if value.lower() == "assistant" else value.lower()
+    if field not in labels or value in labels[field]:
+        return value
+    known = labels[field]
+    if label := next((each for each in known if each.casefold() == value.casefold()), None):
+        return label
+    if field == "topics":
+        raise ValueError(f"`topics`: `{value}` is not in the file given with --topics")
+    advice = _choices(value.casefold(), known) if known else f"it has no {field} at all"
+    raise ValueError(f"`{field}`: the model has no `{value}`; {advice}")
+
+
+def _check_conditions(
+    part: Conditions, rule: Rule, labels: Mapping[str, Sequence[str]], may_be_empty: bool
+) -> None:
+    if not may_be_empty and all(getattr(part, field) in (None, (), {}) for field in _CONDITIONS):
+        raise ValueError(f"it would match every message; give it one of `{'`, `'.join(_CONDITIONS)}`")
+    for field in ("causes", "topics", "min_risk", "max_risk"):
+        if getattr(part, field) in (None, ()):
+            continue
+        if "user" not in rule.roles:
+            raise ValueError(f"`{field}` needs `user` among the `roles`: only users' messages have that")
+        if field.endswith("risk") and not labels["signals"]:
+            raise ValueError(f"`{field}`: the model has no signals, and so gives no risk")
+    for scale in ("valence", "risk"):
+        least, most = getattr(part, f"min_{scale}"), getattr(part, f"max_{scale}")
+        if least is not None and most is not None and least > most:
+            raise ValueError(f"`min_{scale}` is more than `max_{scale}`")
 
 
 def _check_names(rule: Rule, names: list[Any]) -> None:

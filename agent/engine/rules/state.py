@@ -1,82 +1,106 @@
-"""What the rules keep of one conversation: no text, and under 15 KB however many people speak."""
+"""What the rules keep of one conversation: no text, and nothing of people who are calm."""
 
 import hashlib
 
 import msgspec
 
-VERSION = 1
-MAX_RULES = 64  # one bit each in `Mark.matched`
-MAX_MARKS = 200
-MAX_FIRINGS = 160
-# Rules never read the clock, so a message without a timestamp counts as this long after the one before.
-SECONDS_PER_UNTIMED_MESSAGE = 30
+from agent.engine.analysis import Severity
+from agent.engine.messages import Role
+from agent.engine.rules.clock import Clock
+
+VERSION = 2
+MAX_BYTES = 15_000
+LOOK_BACK = 200  # messages
 
 
 class Mark(msgspec.Struct, array_like=True, gc=False):
-    """One message, as far as the rules care."""
+    """A message that a later one may be counted or compared with."""
 
     turn: int
-    time: int | None
-    speaker: int
+    time: int
+    number: int  # among its writer's messages
     valence: int  # in ten-thousandths
-    matched: int = 0  # bit i is set if it met the conditions of `RuleState.conditions[i]`
-
-    def seconds_since(self, earlier: "Mark | Firing") -> int:
-        if self.time is None or earlier.time is None:
-            return (self.turn - earlier.turn) * SECONDS_PER_UNTIMED_MESSAGE
-        # Absolute, or one message dated far in the future would silence a rule until then.
-        return abs(self.time - earlier.time)
+    emotion: str
+    matched: list[int]  # rules' fingerprints
 
 
 class Firing(msgspec.Struct, array_like=True, gc=False):
-    """The latest alert of one rule about one speaker."""
+    """The latest alert of one rule about one person."""
 
     turn: int
-    time: int | None
-    speaker: int
-    rule: int
-    recovered: bool = False
+    time: int
+    severity: Severity
+
+
+class Subject(msgspec.Struct, array_like=True, gc=False):
+    """What an alert says of the message that it points at."""
+
+    message_id: str
+    turn: int
+    emotion: str
+    cause: str | None = None
+    topics: tuple[str, ...] = ()
+    risk: float | None = None
+
+
+class Countdown(msgspec.Struct, array_like=True, gc=False):
+    """A message that a rule with `waiting` matched, and that no agent has answered."""
+
+    turn: int
+    due: int  # in the conversation's time
+    timestamp: int  # the same moment, by the message's clock
+
+
+class Person(msgspec.Struct, array_like=True):
+    role: Role
+    id: str
+    name: str
+    messages: int = 0
+    marks: list[Mark] = []
+    firings: dict[str, Firing] = {}  # by rule; those above `info` are the open incident's reasons
+    countdowns: dict[str, Countdown] = {}  # by rule
+    incident: str = ""  # its id, while one is open
+    reported_risk: float | None = None  # at the incident's latest alert
+    subject: Subject | None = None  # for an alert that no message fires
 
 
 class RuleState(msgspec.Struct, array_like=True):
     version: int = VERSION
-    conditions: tuple[int, ...] = ()
-    marks: list[Mark] = []
-    firings: list[Firing] = []
+    clock: Clock = msgspec.field(default_factory=Clock)
+    is_group: bool = False  # whether two users have written
+    bot_repeats: int = 0
+    people: list[Person] = []  # the latest to matter comes last
 
-    def adopt(self, conditions: tuple[int, ...]) -> None:
-        """After an edit of the rules file, a rule keeps its matches if its conditions are the same."""
-        if conditions == self.conditions:
-            return
-        old_bits = {fingerprint: bit for bit, fingerprint in enumerate(self.conditions)}
-        moves = [(old_bits[each], bit) for bit, each in enumerate(conditions) if each in old_bits]
-        for mark in self.marks:
-            mark.matched = sum((mark.matched >> old & 1) << new for old, new in moves)
-        self.conditions = conditions
+    def person(self, role: Role, person_id: str, name: str) -> Person:
+        found = next((each for each in self.people if each.id == person_id and each.role == role), None)
+        found = found or self._nameless(role, name) or Person(role, person_id, name)
+        if name != person_id or not found.name:  # a platform falls back on the id when a lookup fails
+            found.name = name
+        found.role, found.id = role, person_id
+        self.people = [*(each for each in self.people if each is not found), found]
+        return found
 
-    def add_mark(self, mark: Mark) -> None:
-        self.marks = [*self.marks, mark][-MAX_MARKS:]
-
-    def add_firing(self, rule: int, mark: Mark) -> None:
-        self.firings = [each for each in self.firings if (each.rule, each.speaker) != (rule, mark.speaker)]
-        self.firings.append(Firing(mark.turn, mark.time, mark.speaker, rule))
-        if len(self.firings) > MAX_FIRINGS:
-            # A rule's latest firing holds its cooldown, so a busier rule must not push it out.
-            latest = {each.rule: each for each in self.firings}
-            spare = (each for each in self.firings if latest[each.rule] is not each)
-            self.firings.remove(next(spare, self.firings[0]))
+    def _nameless(self, role: Role, name: str) -> Person | None:
+        """Version 1 knew people by a digest alone."""
+        nameless = (each for each in self.people if not each.name)
+        return next((each for each in nameless if each.id == str(digest([role, name]))), None)
 
 
-_decode = msgspec.msgpack.Decoder(RuleState).decode
-
-
-def decode_state(stored: bytes) -> RuleState:
-    return _decode(stored) if stored else RuleState()
+decode_state = msgspec.msgpack.Decoder(RuleState).decode
 
 
 def encode_state(state: RuleState) -> bytes:
-    return msgspec.msgpack.encode(state)
+    """When it is full, those without an incident go first, then whoever has been silent longest."""
+    state.people = [each for each in state.people if each.marks or each.firings or each.countdowns]
+    while len(encoded := msgspec.msgpack.encode(state)) > MAX_BYTES and len(state.people) > 1:
+        others = state.people[:-1]
+        state.people.remove(next((each for each in others if not each.incident), others[0]))
+    return encoded
 
 
 def digest(value: object) -> int:
     return int.from_bytes(hashlib.blake2b(msgspec.json.encode(value), digest_size=8).digest())
+
+
+def incident_id(conversation_id: str, message_id: str, person: Person) -> str:
+    return f"{digest([conversation_id, message_id, person.role, person.id]):016x}"

@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from agent.engine.rules import load_rules
-from models.labels import CAUSES, EMOTIONS
 from tests.support.browser import HOSTILE, PHONE, sticks_out
 from tests.support.processes import run_moodwire
+from tests.support.readings import LABELS
 from tests.support.recordings import START, Chats, many, write_report
 
 
@@ -70,7 +70,7 @@ def test_the_overview_counts_the_users_messages(report):
 
 
 def test_each_rule_leads_to_the_conversations_it_fired_on(report):
-    page = report(week(), rules=load_rules(None, EMOTIONS, CAUSES))
+    page = report(week(), rules=load_rules(None, LABELS))
     rows = texts(card(page, "Rules").locator("tbody tr"))
     assert "Critical critical-rule 1 20.0 1" in rows
     assert "Warning upset 0 0.0 0" in rows

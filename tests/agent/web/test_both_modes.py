@@ -48,7 +48,7 @@ def test_messages_give_the_events_that_the_engine_gives(serve, chat, tiny_analys
         message(chat, "m2", "Let me look.", speaker="sam", role="agent"),
         message(chat, "m3", "It is\nlate 😡"),
     ]
-    engine = Engine(tiny_analyser, load_rules(rules, tiny_analyser.emotions, tiny_analyser.causes))
+    engine = Engine(tiny_analyser, load_rules(rules, tiny_analyser))
     outcomes = engine.process([parse_message(json.dumps(it).encode()) for it in messages], {}).outcomes
     expected = {event.id: json.loads(event.json) for outcome in outcomes for event in outcome.events}
 

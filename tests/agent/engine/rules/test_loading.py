@@ -1,11 +1,12 @@
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from agent.engine.rules import InvalidRules, load_rules
-from models.labels import CAUSES, EMOTIONS
-from tests.support.replays import Chat, write
+from tests.support.readings import LABELS, Chat
+from tests.support.replays import write
 
 TOML = '[[rules]]\nname = "cross"\nemotions = ["anger"]\ncooldown = "30m"\n'
 YAML = "rules:\n  - name: cross\n    emotions: anger\n    cooldown: 30m\n"
@@ -13,7 +14,7 @@ YAML = "rules:\n  - name: cross\n    emotions: anger\n    cooldown: 30m\n"
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda text, name="rules.toml": load_rules(write(tmp_path / name, text), EMOTIONS, CAUSES)
+    return lambda text, name="rules.toml": load_rules(write(tmp_path / name, text), LABELS)
 
 
 def test_toml_and_yaml_give_the_same_rules_however_they_were_saved(load):
@@ -68,11 +69,11 @@ def test_a_file_that_is_not_a_list_of_rules_is_refused_in_one_line(load, name, t
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InvalidRules, match=r"gone\.toml: No such file"):
-        load_rules(tmp_path / "gone.toml", EMOTIONS, CAUSES)
+        load_rules(tmp_path / "gone.toml", LABELS)
 
 
 def test_the_default_rules_watch_valence_when_a_bundle_has_other_labels():
-    rules = load_rules(None, ["happy", "frustrated"], [])
+    rules = load_rules(None, SimpleNamespace(emotions=["happy", "frustrated"], causes=[], signals=()))
     assert not any(rule.emotions for rule in rules.rules)
     chat = Chat(rules)
     assert not chat.fired(joy=0.9)
