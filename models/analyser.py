@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from models import memory
 from models.base import BaseEncoder
 from models.bundle import DEFAULT, Bundle
+from models.config import WINDOW
 from models.cosmic import Turn
-from models.ecrc import WINDOW, Ecrc, Windows
+from models.ecrc import Ecrc, Windows
 from models.memory import Memory, MemoryCodec, States
 from models.network import ROLE_COLUMN, EmotionState
+from models.pieces import Encoding, encode_whole
+from models.risk import Clues, Risk, carried, likeness, risk_of
 from models.runtime import Encodes, choose_device, one_torch_thread, serving_encoder
-from models.seats import NOT_YET_SEEN, take_seat
+from models.speakers import Place
 from models.taggers import TAGGERS
 from models.tokens import Tokeniser, Tokens
 from models.words import WordFeatures
@@ -41,17 +46,20 @@ class Reading(NamedTuple):
     valence: float
     truncated: bool
     window: WindowReading | None  # for a user's utterance
+    signals: dict[str, float]  # empty if the bundle has none
+    risk: float | None  # for a user's utterance, if the bundle has signals
+    topic: NDArray[np.float32]  # as `Analyser.topics` gives
 
 
 class Analyser:
     def __init__(self, bundle: Bundle, base: BaseEncoder, encoder: Encodes, device: torch.device) -> None:
         config = self.config = bundle.config
         self.id, self.emotions, self.causes = bundle.id, config.emotions, config.causes
+        self.signals = config.signals
         self.encoder, self.device = encoder, device
         self.network = bundle.network.to(device).eval()
         self.tokeniser = Tokeniser(base, config.encoder.max_tokens)
         self._codec = MemoryCodec(self.network)
-        self._valence = torch.tensor([config.valence.get(label, 0.0) for label in config.emotions])
         tagger = TAGGERS[config.architecture.tagger]()
         self.words = WordFeatures(tagger, bundle.idf, self.tokeniser, base.token_vectors)
 
@@ -85,77 +93,109 @@ class Analyser:
             advanced[i] = item
         return readings, advanced
 
+    @torch.inference_mode()
+    def topics(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text. Their cosine says how alike the subjects are, across languages."""
+        vectors, _ = encode_whole(self.tokeniser(texts), self.encoder, self.network.features)
+        return self.network.features.topics(vectors).cpu().numpy()
+
     @one_torch_thread()
     @torch.inference_mode()
     def _read(
         self, utterances: Sequence[Utterance], rounds: list[int], encoded: Sequence[bytes]
     ) -> tuple[list[Reading], list[bytes]]:
         """`utterances` come round by round: one of each of the first `rounds[n]` conversations."""
+        network, features, shape = self.network, self.network.features, self.config.architecture
         tokens = self.tokeniser([utterance.text for utterance in utterances])
-        vectors = self.encoder.encode([item.ids for item in tokens])
-        memories, states = self._codec.decode(encoded)
+        encoding = encode_whole(tokens, self.encoder, features)
+        memories, (emotion_state, nodes, gists) = self._codec.decode(encoded)
         owners = [owner for size in rounds for owner in range(size)]
         places = [
-            self._place(utterance, memories[owner])
+            memories[owner].speakers.place(utterance.speaker, utterance.role, shape.speakers, shape.reach)
             for utterance, owner in zip(utterances, owners, strict=True)
         ]
-        placed = torch.tensor(places, device=self.device)
-        (joins, earlier, users), seats = placed[:, :-WINDOW].unbind(1), placed[:, -WINDOW:]
+        slots, joins, earlier, company, same_speaker = map(self._tensor, zip(*places, strict=True))
+        users = self._tensor([utterance.role == "user" for utterance in utterances])
 
-        projected, commonsense, own = self.network.emotion.inputs(self.network.features, vectors, users)
-        turns = Turn(projected, commonsense, seats[:, -1], joins.bool(), earlier)
-        scores, emotion_state = self._step(turns, own, rounds, states.emotion)
+        projected, commonsense, own = network.emotion.inputs(features, encoding.vectors, users)
+        turns = Turn(projected, commonsense, slots, joins, earlier)
+        scores, states, emotion_state = self._step(turns, own, rounds, emotion_state)
 
         windows: list[WindowReading | None] = [None] * len(utterances)
-        nodes = states.nodes
-        if self.network.ecrc:
-            graphs, nodes = self._graphs(self._nodes(tokens, vectors, users), owners, seats, nodes)
-            windows = self._explain(self.network.ecrc, graphs)
+        if network.ecrc:
+            graphs, nodes = _trailing(self._nodes(tokens, encoding.vectors, users), owners, nodes)
+            present = earlier[:, None] >= torch.arange(WINDOW - 1, -1, -1, device=self.device)
+            whose = graphs[..., ROLE_COLUMN] > 0
+            windows = self._explain(network.ecrc, Windows(graphs, whose, present, same_speaker[:, -WINDOW:]))
+
+        topics = features.topics(encoding.vectors)
+        concerns: list[tuple[dict[str, float], float | None]] = [({}, None)] * len(utterances)
+        if network.risk:
+            said, gists = _trailing(network.risk.gists(topics), owners, gists)
+            clues = self._clues(tokens, encoding, likeness(said, same_speaker), company, states)
+            concerns = self._assess(network.risk, clues, places, [memories[owner] for owner in owners])
+
+        columns = scores.tolist(), (scores @ features.valence).clamp(-1, 1).tolist(), topics.cpu().numpy()
         readings = [
-            Reading(dict(zip(self.emotions, row, strict=True)), valence, item.truncated, window)
-            for row, valence, item, window in zip(
-                scores.tolist(), (scores @ self._valence).clamp(-1, 1).tolist(), tokens, windows, strict=True
+            Reading(
+                dict(zip(self.emotions, row, strict=True)),
+                valence,
+                item.truncated,
+                window,
+                signals,
+                risk if utterance.role == "user" else None,
+                topic,
+            )
+            for row, valence, topic, item, window, (signals, risk), utterance in zip(
+                *columns, tokens, windows, concerns, utterances, strict=True
             )
         ]
-        return readings, self._codec.encode(memories, States(emotion_state, nodes))
+        return readings, self._codec.encode(memories, States(emotion_state, nodes, gists))
 
-    def _place(self, utterance: Utterance, memory: Memory) -> tuple[int, ...]:
-        """Whether its speaker joins, how many came before, whether it is a user's, and its window's seats."""
-        seat, joins = take_seat(memory.seats, utterance.speaker, self.config.architecture.speakers)
-        window = [*memory.latest_seats, seat]
-        memory.turns, memory.latest_seats = memory.turns + 1, window[1:]
-        return joins, memory.turns - 1, utterance.role == "user", *window
+    def _tensor(self, values: Sequence[object]) -> Tensor:
+        return torch.from_numpy(np.array(values)).to(self.device)
 
     def _step(
         self, turns: Turn, own: Tensor, rounds: list[int], state: EmotionState
-    ) -> tuple[Tensor, EmotionState]:
-        logits, finished = [], []
+    ) -> tuple[Tensor, Tensor, EmotionState]:
+        logits, states, finished = [], [], []
         for own_logits, *fields in zip(*(field.split(rounds) for field in (own, *turns)), strict=True):
             if len(own_logits) < len(state.belief):
                 state, done = memory.split(state, len(own_logits))
                 finished.append(done)
-            of_round, state = self.network.emotion.step(Turn(*fields), own_logits, state)
+            of_round, reached, state = self.network.emotion.step(Turn(*fields), own_logits, state)
             logits.append(of_round)
+            states.append(reached)
         if finished:
             state = memory.concatenate([state, *reversed(finished)])
-        return torch.cat(logits).softmax(-1).cpu(), state
+        return torch.cat(logits).softmax(-1), torch.cat(states), state
 
     def _nodes(self, tokens: Sequence[Tokens], vectors: Tensor, users: Tensor) -> Tensor:
         counts, words = (part.to(self.device) for part in self.words([item.text for item in tokens]))
         # Rounded as a memory rounds them, so that a window is the same wherever a batch ends.
         return self.network.features.nodes(vectors, users, counts, words).half().float()
 
-    def _graphs(self, new: Tensor, owners: list[int], seats: Tensor, kept: Tensor) -> tuple[Windows, Tensor]:
-        """The window that ends at each new node, and the nodes to keep for the next batch."""
-        table = torch.cat([new, kept.flatten(0, 1)])
-        latest = torch.arange(len(new), len(table)).view(len(kept), -1).tolist()
-        rows = []
-        for row, owner in enumerate(owners):
-            rows.append([*latest[owner], row])
-            latest[owner] = rows[-1][1:]
-        nodes = table[torch.tensor(rows, device=self.device)]
-        windows = Windows(nodes, nodes[..., ROLE_COLUMN] > 0, seats != NOT_YET_SEEN, seats == seats[:, -1:])
-        return windows, table[torch.tensor(latest, device=self.device)]
+    def _clues(
+        self, tokens: Sequence[Tokens], encoding: Encoding, alike: Tensor, company: Tensor, states: Tensor
+    ) -> Clues:
+        lengths = self._tensor([len(item.ids) for item in tokens])
+        valence = self.network.features.own_valence(encoding.vectors)
+        return Clues(encoding.signals, valence, alike, lengths, company, states)
+
+    def _assess(
+        self, risk: Risk, clues: Clues, places: Sequence[Place], memories: Sequence[Memory]
+    ) -> list[tuple[dict[str, float], float | None]]:
+        """Each utterance's signals, and its speaker's risk after it."""
+        signals, kept, added = (part.tolist() for part in risk(clues))
+        burdens = []
+        for place, of, share, addition in zip(places, memories, kept, added, strict=True):
+            before = 0.0 if place.joins else of.burdens.get(place.slot, 0.0)
+            of.burdens[place.slot] = carried(before, share, addition)
+            burdens.append(of.burdens[place.slot])
+        return [
+            (dict(zip(self.signals, row, strict=True)), value)
+            for row, value in zip(signals, risk_of(torch.tensor(burdens)).tolist(), strict=True)
+        ]
 
     def _explain(self, ecrc: Ecrc, graphs: Windows) -> list[WindowReading | None]:
         emotions, causes, evidence = ecrc.explain(graphs)
@@ -174,3 +214,17 @@ class Analyser:
             else None
             for scores, emotion, weights, size, by_user in zip(*(c.tolist() for c in columns), strict=True)
         ]
+
+
+def _trailing(new: Tensor, owners: list[int], kept: Tensor) -> tuple[Tensor, Tensor]:
+    """Each new row after those before it in its conversation, and the rows to keep for the next batch.
+
+    new: (utterances, width); kept: (conversations, rows, width). Returns (utterances, rows + 1, width) first.
+    """
+    table = torch.cat([new, kept.flatten(0, 1)])
+    latest = torch.arange(len(new), len(table)).view(len(kept), -1).tolist()
+    rows = []
+    for row, owner in enumerate(owners):
+        rows.append([*latest[owner], row])
+        latest[owner] = rows[-1][1:]
+    return table[torch.tensor(rows, device=new.device)], table[torch.tensor(latest, device=new.device)]

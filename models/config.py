@@ -1,10 +1,11 @@
 """What a bundle says about itself: its base encoder, labels and shapes."""
 
-from typing import Annotated, Literal
+from typing import Any, Literal
 
 import msgspec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+WINDOW = 5  # ECRC's, in utterances
 
 
 class EncoderConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,16 +26,23 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speakers: int = 12
     word_width: int = 64
     graph_width: int = 128
+    topic_width: int = 256
     tagger: Literal["english", "korean"] = "english"
     commonsense: bool = True
     lysm: bool = True
     crf: bool = False
     node_features: bool = True
     edge_weights: bool = True
-    # Not in the papers: a first message keeps the encoder's own emotion, and ECRC builds on `StatedCauses`.
-    anchored: bool = False
-    # Of a user's neutral report of a service problem, the share that counts as unhappy. Not in the papers.
-    doubt: Annotated[float, msgspec.Meta(ge=0, lt=0.5)] = 0.0
+    # The rest is not in the papers.
+    first_message_alone: bool = False  # with no history, the encoder's own emotion stands
+    stated_causes: bool = False  # ECRC corrects `StatedCauses`
+    own_problem: bool = False  # with `stated_causes`: see `OwnProblem`
+    risk_from_states: bool = False  # risk also reads COSMIC's state of the speaker and LYSM's output
+
+    @property
+    def reach(self) -> int:
+        """How many of the latest utterances any model looks at."""
+        return max(self.history, WINDOW)
 
 
 class BundleConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,4 +53,15 @@ class BundleConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     causes: tuple[str, ...]  # empty for a bundle that gives emotions only
     valence: dict[str, float]  # -1 to 1 for each emotion; 0 where missing
     architecture: Architecture = Architecture()
+    signals: tuple[str, ...] = ()  # with them come risk and topic vectors
     format: int = FORMAT_VERSION
+
+
+def migrated(described: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `bundle.json` of any released format, as this one names them."""
+    if described.get("format", 1) > 1:
+        return described
+    shape = dict(described.get("architecture", {}))
+    shape.pop("doubt", None)
+    shape["first_message_alone"] = shape["stated_causes"] = shape.pop("anchored", False)
+    return described | {"architecture": shape, "format": FORMAT_VERSION}

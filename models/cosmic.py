@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from models.config import Architecture
-from models.seats import NOT_YET_SEEN
+from models.speakers import NOT_YET_SEEN
 
 
 class Turn(NamedTuple):
@@ -14,17 +14,20 @@ class Turn(NamedTuple):
 
     utterance: Tensor  # (batch, state width)
     commonsense: Tensor  # (batch, relations, commonsense width)
-    seat: Tensor  # (batch,), an index into the state's speakers
-    joins: Tensor  # (batch,), whether the speaker is new to that seat
+    slot: Tensor  # (batch,), an index into the state's speakers
+    joins: Tensor  # (batch,), whether the speaker is new to that slot
     earlier: Tensor  # (batch,), how many utterances came before
 
 
 class CosmicState(NamedTuple):
     contexts: Tensor  # (batch, history, state width), newest last
-    internal: Tensor  # (batch, seats, state width)
-    external: Tensor  # (batch, seats, state width)
-    intent: Tensor  # (batch, seats, state width)
+    internal: Tensor  # (batch, slots, state width)
+    external: Tensor  # (batch, slots, state width)
+    intent: Tensor  # (batch, slots, state width)
     emotion: Tensor  # (batch, emotion width)
+
+    def of_speaker(self, turn: Turn) -> Tensor:
+        return self.internal[torch.arange(len(turn.slot), device=turn.slot.device), turn.slot]
 
 
 class Cosmic(nn.Module):
@@ -41,27 +44,28 @@ class Cosmic(nn.Module):
         self.intent = nn.GRUCell(informed, width)
         self.emotion = nn.GRUCell(4 * width, shape.emotion_width)
 
-    def start(self, batch: int, seats: int) -> CosmicState:
+    def start(self, batch: int, slots: int) -> CosmicState:
         zeros, shape = self.attention.weight.new_zeros, self.shape
-        speakers = zeros(batch, seats, shape.state_width)
+        speakers = zeros(batch, slots, shape.state_width)
         contexts = zeros(batch, shape.history, shape.state_width)
         return CosmicState(contexts, speakers, speakers, speakers, zeros(batch, shape.emotion_width))
 
-    def forward(self, turns: Turn) -> Tensor:
-        """The emotion states of whole dialogues: (batch, time, emotion width)."""
-        state = self.start(len(turns.seat), int(turns.seat.max()) + 1)
-        emotions = []
-        for fields in zip(*(field.unbind(1) for field in turns), strict=True):
-            state = self.step(Turn(*fields), state)
+    def forward(self, turns: Turn) -> tuple[Tensor, Tensor]:
+        """Of whole dialogues, the speakers' internal states and the emotion states: (batch, time, width)."""
+        state = self.start(len(turns.slot), int(turns.slot.max()) + 1)
+        speakers, emotions = [], []
+        for turn in map(Turn._make, zip(*(field.unbind(1) for field in turns), strict=True)):
+            state = self.step(turn, state)
+            speakers.append(state.of_speaker(turn))
             emotions.append(state.emotion)
-        return torch.stack(emotions, 1)
+        return torch.stack(speakers, 1), torch.stack(emotions, 1)
 
     def step(self, turn: Turn, state: CosmicState) -> CosmicState:
         """Advance each conversation by one utterance."""
         x = turn.utterance
         x_intent, x_effect, x_react, o_effect, o_react = turn.commonsense.unbind(1)
-        speaker = torch.arange(len(x), device=x.device), turn.seat
-        before = speaker[0], turn.seat.masked_fill(turn.joins, NOT_YET_SEEN)
+        speaker = torch.arange(len(x), device=x.device), turn.slot
+        before = speaker[0], turn.slot.masked_fill(turn.joins, NOT_YET_SEEN)
         internal, external, intent = state.internal[before], state.external[before], state.intent[before]
 
         attended = self._attend(x, state.contexts, turn.earlier)
@@ -92,7 +96,7 @@ def _join(*vectors: Tensor) -> Tensor:
 
 
 def _listen(cell: nn.GRUCell, heard: Tensor, listeners: Tensor) -> Tensor:
-    """`cell` on every seat. All hear the same input, so its gates are computed once."""
+    """`cell` on every slot. All hear the same input, so its gates are computed once."""
     width = cell.hidden_size
     from_input = nn.functional.linear(heard, cell.weight_ih, cell.bias_ih)[:, None]
     from_state = nn.functional.linear(listeners, cell.weight_hh, cell.bias_hh)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from models.config import WINDOW
 from models.stated import StatedCauses
 
-WINDOW = 5
 _NEWEST_WEIGHT = 2.0  # the paper favours the last utterance without saying how; we do it in the readout
 _FALL_WEIGHT = 0.1  # beside what a message adds to the stated cause, which is at most 1
 
@@ -56,11 +56,16 @@ class Ecrc(nn.Module):
 
     def forward(self, windows: Windows) -> tuple[Tensor, Tensor]:
         """The logits of each window's emotion and cause."""
+        windows = self._heeded(windows)
         summary = self.read(self.dropout(windows.nodes), self.edges(windows), windows.present)
         return self.emotion(summary), self._causes(summary[:, None], windows, windows.present[:, None])[:, 0]
 
     def explain(self, windows: Windows) -> tuple[Tensor, Tensor, Tensor]:
-        """`forward`, and evidence (batch, window): the fall in the cause's log-odds without a node."""
+        """`forward`, and evidence (batch, window).
+
+        That is the fall in the cause's log-odds without a node and, with stated causes, what it adds to them.
+        """
+        windows = self._heeded(windows)
         left_out = torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool, device=windows.nodes.device)
         present = windows.present[:, None] & ~left_out  # the last of these graphs is the whole one
         summaries = self.read(windows.nodes[:, None], self.edges(windows)[:, None], present)
@@ -100,12 +105,19 @@ class Ecrc(nn.Module):
         summary: Tensor = (hidden * weights[..., None]).sum(-2) / present.sum(-1, keepdim=True).clamp(min=1)
         return summary
 
+    def _heeded(self, windows: Windows) -> Windows:
+        if not self.stated:
+            return windows
+        return windows._replace(
+            present=self.stated.heeded(windows.users, windows.same_speaker, windows.present)
+        )
+
     def _causes(self, summaries: Tensor, windows: Windows, present: Tensor) -> Tensor:
         """The logits of several graphs of a window, each with its `present`: (batch, graphs, causes)."""
         logits: Tensor = self.cause(summaries)
         if self.stated:
             nodes, users, whole, same_speaker = (field[:, None] for field in windows)
             stated = self.stated(nodes, users, same_speaker, present)
-            has_history = whole[..., -2, None]
+            has_history = whole[..., :-1].any(-1, keepdim=True)
             logits = torch.where(has_history, stated + logits, self.stated.shared_out(stated, logits))
         return logits / self.temperature

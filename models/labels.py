@@ -16,3 +16,7 @@ LIFE_CAUSES = (
 )
 SERVICE_CAUSES = ("billing", "delivery", "product_fault", "account_access", "poor_service")
 CAUSES = (*LIFE_CAUSES, *SERVICE_CAUSES, "none")
+SIGNALS = (
+    *("struggling", "wants_human", "leaving", "legal", "urgent"),
+    *("hostile", "self_harm", "repeating", "resolved"),
+)

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from models.commonsense import Commonsense
-from models.config import BundleConfig
+from models.config import WINDOW, BundleConfig
 from models.cosmic import Cosmic, CosmicState, Turn
 from models.crf import Crf
-from models.doubt import Doubt
-from models.ecrc import WINDOW, Ecrc
+from models.ecrc import Ecrc
 from models.lysm import Lysm
-from models.stated import StatedCauses
+from models.risk import Risk
+from models.stated import OwnProblem, StatedCauses
 from models.words import COUNTS, TOP_WORDS
 
 ROLE_COLUMN = 0  # of a node: 1 for a user, 0 for an agent or a bot
@@ -31,10 +31,15 @@ class OwnHeads(nn.Module):
         super().__init__()
         self.sizes = [len(config.emotions), len(config.causes)]
         self.linear = nn.Linear(config.width, sum(self.sizes))
+        self.signals = nn.Linear(config.width, len(config.signals) + 1) if config.signals else None
 
     def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
         emotions, causes = self.linear(vectors).split(self.sizes, -1)
         return emotions, causes
+
+    def signal_logits(self, vectors: Tensor) -> Tensor:
+        """Of each signal, and last of the risk that the text shows alone."""
+        return self.signals(vectors) if self.signals else vectors[..., :0]
 
 
 class Features(nn.Module):
@@ -43,6 +48,8 @@ class Features(nn.Module):
     centre: Tensor
     scale: Tensor
     word_axes: Tensor
+    valence: Tensor
+    is_relief: Tensor
 
     def __init__(self, config: BundleConfig) -> None:
         super().__init__()
@@ -52,12 +59,28 @@ class Features(nn.Module):
         self.register_buffer("centre", torch.zeros(config.width))
         self.register_buffer("scale", torch.ones(config.width))
         self.register_buffer("word_axes", torch.eye(config.width, shape.word_width))
+        valence = torch.tensor([config.valence.get(label, 0.0) for label in config.emotions])
+        self.register_buffer("valence", valence, persistent=False)
+        is_relief = [name == "resolved" for name in (*config.signals, "risk")] if config.signals else []
+        self.register_buffer("is_relief", torch.tensor(is_relief, dtype=torch.bool), persistent=False)
+        self.topic = None
+        if config.signals:
+            self.topic = nn.Linear(config.width, shape.topic_width).requires_grad_(False)
         self.sentence_width = config.width + sum(self.own.sizes)
         self.cause_columns = slice(1 + self.sentence_width - len(config.causes), 1 + self.sentence_width)
         self.node_width = 1 + self.sentence_width + COUNTS + TOP_WORDS * shape.word_width
 
     def standard(self, vectors: Tensor) -> Tensor:
         return (vectors - self.centre) / self.scale
+
+    def topics(self, vectors: Tensor) -> Tensor:
+        """Unit vectors of what the texts are about: the untuned encoder's, as far as tuning kept them."""
+        standard = self.standard(vectors)
+        return nn.functional.normalize(self.topic(standard) if self.topic else standard, dim=-1)
+
+    def own_valence(self, vectors: Tensor) -> Tensor:
+        valence: Tensor = self.own(vectors)[0].softmax(-1) @ self.valence
+        return valence
 
     def sentence(self, vectors: Tensor) -> Tensor:
         """The utterance vector beside its own heads' verdicts, scaled to count for as much as it does."""
@@ -78,7 +101,6 @@ class EmotionModel(nn.Module):
         shape = self.shape = config.architecture
         self.dropout = nn.Dropout(0.3)
         self.project = nn.Linear(sentence_width + 1, shape.state_width)
-        self.doubt = Doubt(config)
         self.cosmic = Cosmic(shape)
         self.lysm = Lysm(shape.emotion_width, shape.history)
         self.crf = Crf(len(config.emotions))
@@ -89,19 +111,21 @@ class EmotionModel(nn.Module):
         """All that does not depend on history: the utterance, its commonsense and its own logits."""
         sentence = torch.cat([self.dropout(features.sentence(vectors)), users[..., None] * 4.0], -1)
         commonsense = features.commonsense(features.standard(vectors)) * self.shape.commonsense
-        own = self.doubt(*features.own(vectors), users)
+        own, _ = features.own(vectors)
         return self.project(sentence), self.dropout(commonsense), own
 
     def start(self, batch: int) -> EmotionState:
         belief = self.correct.weight.new_zeros(batch, self.correct.out_features)
         return EmotionState(self.cosmic.start(batch, self.shape.speakers + 1), self.lysm.start(batch), belief)
 
+    def states(self, turns: Turn) -> tuple[Tensor, Tensor]:
+        """Of whole dialogues: each speaker's internal state, and the emotion states after LYSM."""
+        speakers, emotions = self.cosmic(turns)
+        return speakers, self.lysm(emotions)[0] if self.shape.lysm else emotions
+
     def emissions(self, turns: Turn, own: Tensor) -> Tensor:
         """The logits of whole dialogues before the CRF: (batch, time, emotions)."""
-        emotions = self.cosmic(turns)
-        if self.shape.lysm:
-            emotions, _ = self.lysm(emotions)
-        return self._corrected(own, self.dropout(emotions), turns.earlier)
+        return self._corrected(own, self.dropout(self.states(turns)[1]), turns.earlier)
 
     def forward(self, turns: Turn, own: Tensor) -> Tensor:
         """The calibrated logits of whole dialogues: (batch, time, emotions)."""
@@ -110,8 +134,8 @@ class EmotionModel(nn.Module):
             logits, _ = self.crf(logits)
         return self._calibrated(logits, turns.earlier)
 
-    def step(self, turn: Turn, own: Tensor, state: EmotionState) -> tuple[Tensor, EmotionState]:
-        """`forward` for one utterance of each conversation."""
+    def step(self, turn: Turn, own: Tensor, state: EmotionState) -> tuple[Tensor, Tensor, EmotionState]:
+        """`forward` and `states`, joined, for one utterance of each conversation."""
         cosmic = self.cosmic.step(turn, state.cosmic)
         emotion, cache, belief = cosmic.emotion, state.cache, state.belief
         if self.shape.lysm:
@@ -119,17 +143,18 @@ class EmotionModel(nn.Module):
         logits = self._corrected(own, emotion, turn.earlier)
         if self.shape.crf:
             logits = belief = self.crf.step(logits, belief, turn.earlier)
-        return self._calibrated(logits, turn.earlier), EmotionState(cosmic, cache, belief)
+        states = torch.cat([cosmic.of_speaker(turn), emotion], -1)
+        return self._calibrated(logits, turn.earlier), states, EmotionState(cosmic, cache, belief)
 
-    def has_say(self, earlier: Tensor) -> Tensor:
+    def uses_history(self, earlier: Tensor) -> Tensor:
         """Whether the encoder's verdict is corrected and calibrated, after so many utterances."""
-        return (earlier > 0) | (not self.shape.anchored)
+        return (earlier > 0) | (not self.shape.first_message_alone)
 
     def _corrected(self, own: Tensor, emotions: Tensor, earlier: Tensor) -> Tensor:
-        return torch.where(self.has_say(earlier)[..., None], own + self.correct(emotions), own)
+        return torch.where(self.uses_history(earlier)[..., None], own + self.correct(emotions), own)
 
     def _calibrated(self, logits: Tensor, earlier: Tensor) -> Tensor:
-        return torch.where(self.has_say(earlier)[..., None], logits / self.temperature, logits)
+        return torch.where(self.uses_history(earlier)[..., None], logits / self.temperature, logits)
 
 
 class Network(nn.Module):
@@ -141,5 +166,7 @@ class Network(nn.Module):
         self.ecrc = None
         if config.causes:
             sizes = self.features.node_width, shape.graph_width, len(config.emotions), len(config.causes)
-            stated = StatedCauses(config.causes, self.features.cause_columns, WINDOW)
-            self.ecrc = Ecrc(*sizes, shape.edge_weights, stated if shape.anchored else None)
+            pooling = OwnProblem if shape.own_problem else StatedCauses
+            stated = pooling(config, self.features.cause_columns, WINDOW) if shape.stated_causes else None
+            self.ecrc = Ecrc(*sizes, shape.edge_weights, stated)
+        self.risk = Risk(config) if config.signals else None

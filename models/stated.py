@@ -3,7 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from models.config import BundleConfig
+from models.labels import SERVICE_CAUSES
+
 _SMALLEST = 1e-6  # verdicts are stored as half floats, which round smaller ones to zero
+_LASTING_RATE = 5.0  # these few weights must move further than the graph's, at the same learning rate
 
 
 class StatedCauses(nn.Module):
@@ -15,29 +19,80 @@ class StatedCauses(nn.Module):
 
     is_none: Tensor
 
-    def __init__(self, causes: tuple[str, ...], columns: slice, window: int) -> None:
+    def __init__(self, config: BundleConfig, columns: slice, window: int) -> None:
         """`columns` are where a node holds the encoder's own probabilities of the causes, at any scale."""
         super().__init__()
         self.columns = columns
-        self.register_buffer("is_none", torch.tensor([cause == "none" for cause in causes]), persistent=False)
+        self.register_buffer("is_none", _among(config, {"none"}), persistent=False)
         # Log-odds by age, oldest first: for an agent or a bot, another user, and the newest one's speaker.
         self.shares = nn.Parameter(torch.tensor([-2.0, -1.0, 1.0]).repeat(window - 1, 1))
 
     def forward(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
         """nodes: (..., window, node width); the others: (..., window). Returns logits, (..., causes)."""
         stated = self.by_message(nodes, users, same_speaker, present)
-        silence = (1 - stated.sum(-1)).prod(-1, keepdim=True)
+        silence = (1 - stated.sum(-1)).clamp(min=0).prod(-1, keepdim=True)
         return torch.where(self.is_none, silence, stated.sum(-2)).clamp(min=_SMALLEST).log()
+
+    def heeded(self, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
+        """The messages of a window that the cause may rest on."""
+        return present
 
     def by_message(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
         """What each message adds to each cause: (..., window, causes)."""
-        agent, other, same = self.shares.sigmoid().unbind(1)
-        earlier = torch.where(users[..., :-1], torch.where(same_speaker[..., :-1], same, other), agent)
-        shares = nn.functional.pad(earlier, (0, 1), value=1.0) * present
+        odds = self._odds(nodes[..., :-1, :], users[..., :-1], same_speaker[..., :-1]).sigmoid()
+        shares = nn.functional.pad(odds, (0, 0, 0, 1), value=1.0) * present[..., None]
         verdicts = nn.functional.normalize(nodes[..., self.columns], p=1, dim=-1)
-        return shares[..., None] * verdicts * ~self.is_none
+        return shares * verdicts * ~self.is_none
 
     def shared_out(self, stated: Tensor, correction: Tensor) -> Tensor:
         """`stated`, corrected in which cause it is, and not in whether there is one."""
         before, after = (each.masked_fill(self.is_none, -1e4) for each in (stated, stated + correction))
         return torch.where(self.is_none, stated, before.logsumexp(-1, keepdim=True) + after.log_softmax(-1))
+
+    def _odds(self, nodes: Tensor, users: Tensor, same_speaker: Tensor) -> Tensor:
+        """That each earlier message still counts: (..., window - 1, 1 or causes)."""
+        agent, other, same = self.shares.unbind(1)
+        return torch.where(users, torch.where(same_speaker, same, other), agent)[..., None]
+
+
+class OwnProblem(StatedCauses):
+    """The cause is the speaker's own problem.
+
+    Other users' messages are left out. A complaint about the service yields to the problem that it is over.
+    How long a cause lasts also depends on the emotion that it was stated with, since a neutral mention of
+    an exam is often made in passing.
+    """
+
+    is_problem: Tensor
+    is_complaint: Tensor
+
+    def __init__(self, config: BundleConfig, columns: slice, window: int) -> None:
+        super().__init__(config, columns, window)
+        self.emotion_columns = slice(columns.start - len(config.emotions), columns.start)
+        self.lasting = nn.Parameter(torch.zeros(len(config.emotions), len(config.causes)))
+        complaint = {"poor_service"}
+        self.register_buffer("is_complaint", _among(config, complaint), persistent=False)
+        self.register_buffer("is_problem", _among(config, {*SERVICE_CAUSES} - complaint), persistent=False)
+
+    def heeded(self, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
+        # In a group, staff may be answering somebody else.
+        is_group = (users & ~same_speaker & present).any(-1, keepdim=True)
+        return present & (same_speaker | ~is_group)
+
+    def by_message(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
+        stated = super().by_message(nodes, users, same_speaker, present)
+        verdicts = nn.functional.normalize(nodes[..., self.columns], p=1, dim=-1)
+        problems = verdicts * self.is_problem * (same_speaker & present)[..., None]
+        yielding = problems.sum(-1, keepdim=True).amax(-2, keepdim=True)
+        complaints = (stated * self.is_complaint).sum((-2, -1), keepdim=True)
+        # What the complaints lose goes to the messages that state the problem: they become the evidence.
+        gained = yielding * complaints * problems / problems.sum((-2, -1), keepdim=True).clamp(min=_SMALLEST)
+        return stated * (1 - yielding * self.is_complaint) + gained
+
+    def _odds(self, nodes: Tensor, users: Tensor, same_speaker: Tensor) -> Tensor:
+        emotions = nn.functional.normalize(nodes[..., self.emotion_columns], p=1, dim=-1)
+        return super()._odds(nodes, users, same_speaker) + _LASTING_RATE * emotions @ self.lasting
+
+
+def _among(config: BundleConfig, chosen: set[str]) -> Tensor:
+    return torch.tensor([cause in chosen for cause in config.causes])

@@ -1,10 +1,13 @@
 """Chat text as the encoder should read it."""
 
 import re
+from functools import cache
 
 import emoji
 
-# Each pattern starts at a fixed mark or a line's start, which keeps the search linear in a long text.
+from models.own_words import own_words
+
+# Each pattern starts at a fixed mark or a line's start, or is bounded: the search must be linear in time.
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LOG_LINES = re.compile(
     r"""(?:^[ \t]{0,40}(?:
@@ -22,21 +25,22 @@ _MENTION = re.compile(r"(?<![\w.])@[\w.<>-]*[\w>]")
 _PICTOGRAPH = re.compile(r"([\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff])(?:\ufe0f?\1)*")
 _MODIFIER = re.compile(r"[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")
 _STRETCHED = re.compile(r"(\D)\1{3,}")
-_SHOUTED = re.compile(r"\b[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']+(?:[ ,]+[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']*\b){2,}")
+_SHOUTED = re.compile(r"\b[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']{1,30}+(?:[ ,]{1,9}+[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']{0,30}\b){2,}")
 
 
 def normalise(text: str) -> str:
     """Put a plain word for what carries no feeling, and spell out what the vocabulary splits badly."""
-    text = _CODE_BLOCK.sub(" (code) ", text)
+    text = own_words(_CODE_BLOCK.sub(" (code) ", text))
     text = _LOG_LINES.sub(" (log) ", text)
     text = _LINK.sub("(link)", text)
     text = _MENTION.sub("@user", text)
     text = _SHOUTED.sub(lambda run: f"*{run[0].lower()}*!", text)
     if not text.isascii():
-        text = _PICTOGRAPH.sub(_name, _MODIFIER.sub("", text)).replace("’", "'")
+        text = _PICTOGRAPH.sub(lambda run: _name(run[1]), _MODIFIER.sub("", text)).replace("’", "'")
     return " ".join(_STRETCHED.sub(r"\1\1\1", text).split())
 
 
-def _name(run: re.Match[str]) -> str:
+@cache
+def _name(pictograph: str) -> str:
     """The encoder has seen most emoji too rarely to know them, but it knows the words of their names."""
-    return " " + emoji.demojize(run[1], delimiters=("(", ")")).replace("_", " ") + " "
+    return " " + emoji.demojize(pictograph, delimiters=("(", ")")).replace("_", " ") + " "

@@ -1,5 +1,6 @@
 """Texts to token ids, and token ids to batches."""
 
+import re
 from collections.abc import Iterator, Sequence, Sized
 from typing import NamedTuple
 
@@ -10,13 +11,22 @@ from tokenizers import Tokenizer
 from models.base import BaseEncoder
 from models.text import normalise
 
-_MOST_CHARACTERS_A_TOKEN = 16
+MOST_PIECES = 16
+_CLOSING_PIECES = 4
+_MOST_CHARACTERS_A_TOKEN = 8
+_SENTENCE_END = re.compile(r"(?<=[.!?।])(?=\s)|(?<=[。！？])")
 
 
 class Tokens(NamedTuple):
     text: str  # normalised, and cut to a bounded length
-    ids: list[int]
+    pieces: list[list[int]]  # one, unless the text is longer than the encoder reads at once
     truncated: bool
+
+    @property
+    def ids(self) -> list[int]:
+        """The text as one piece, with both of its ends."""
+        first, *later = self.pieces
+        return first[:-1] + later[-1][1:] if later else first
 
 
 class Tokeniser:
@@ -24,28 +34,43 @@ class Tokeniser:
         self._tokenizer = Tokenizer.from_file(str(base.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._half = max_tokens // 2
+        self._max_tokens = max_tokens
+        # Half of what the encoder could read: one angry sentence is lost among more.
+        self._piece_tokens = max_tokens // 2
 
     def __call__(self, texts: Sequence[str]) -> list[Tokens]:
-        """A long text keeps both ends: people open with the problem and close with how they feel."""
-        half, reach = self._half, self._half * _MOST_CHARACTERS_A_TOKEN
+        """Past the bound, both ends stay: people open with the problem and close with how they feel."""
+        reach = self._piece_tokens * _MOST_CHARACTERS_A_TOKEN
+        opening, closing = (MOST_PIECES - _CLOSING_PIECES) * reach, _CLOSING_PIECES * reach
         whole = [normalise(text) for text in texts]
-        cut = [text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}" for text in whole]
+        cut = [t if len(t) <= opening + closing else f"{t[:opening]} {t[-closing:]}" for t in whole]
         tokens = []
         for original, text, encoding in zip(whole, cut, self._tokenizer.encode_batch_fast(cut), strict=True):
             ids = encoding.ids
-            if len(ids) > 2 * half:
-                tokens.append(Tokens(text, ids[:half] + ids[-half:], True))
-            else:
-                tokens.append(Tokens(text, ids, text is not original))
+            pieces = [ids] if len(ids) <= self._max_tokens else self._split(text, ids[0], ids[-1])
+            truncated = text is not original or len(pieces) > MOST_PIECES
+            del pieces[MOST_PIECES - _CLOSING_PIECES : max(len(pieces), MOST_PIECES) - _CLOSING_PIECES]
+            tokens.append(Tokens(text, pieces, truncated))
         return tokens
 
-    def pieces(self, words: Sequence[str]) -> list[list[int]]:
+    def spell(self, words: Sequence[str]) -> list[list[int]]:
         """The token ids of single words, as they are spelled inside a sentence."""
-        spaced = [f" {word}" for word in words]
-        return [
-            encoding.ids for encoding in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
-        ]
+        return self._bare([f" {word}" for word in words])
+
+    def _split(self, text: str, opener: int, closer: int) -> list[list[int]]:
+        """Whole sentences where they fit."""
+        room = self._piece_tokens - 2
+        pieces: list[list[int]] = []
+        for sentence in self._bare(_SENTENCE_END.split(text)):
+            for part in (sentence[start : start + room] for start in range(0, len(sentence), room)):
+                if pieces and len(pieces[-1]) + len(part) <= room:
+                    pieces[-1] += part
+                else:
+                    pieces.append(part)
+        return [[opener, *piece, closer] for piece in pieces]
+
+    def _bare(self, texts: Sequence[str]) -> list[list[int]]:
+        return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
 
 def by_length(ids: Sequence[Sized], budget: int) -> Iterator[list[int]]:

@@ -41,7 +41,7 @@ class WordFeatures:
             tagged = self._tagger(text)
             counts.append((len(tagged), len({tag for _, tag in tagged})))
             words += self.top_words([word for word, _ in tagged])
-        pieces = self._tokeniser.pieces([word or "" for word in words])
+        pieces = self._tokeniser.spell([word or "" for word in words])
         pieces = [ids if word else [] for word, ids in zip(words, pieces, strict=True)]
         vectors = torch.nn.functional.embedding_bag(
             torch.tensor([piece for ids in pieces for piece in ids], dtype=torch.long),

@@ -11,6 +11,7 @@ from models.bundle import Bundle
 from models.config import Architecture
 from models.network import Network, OwnHeads
 from models.runtime import serving_encoder
+from training.cause import begin_from_stated_causes
 from training.corpus import label_counts
 from training.emotion import begin_from_own_verdict
 from training.encoded import Encoded
@@ -59,6 +60,8 @@ class Adaptation(Run):
         network.features.own.load_state_dict(own_heads)
         if self._new_emotions:
             begin_from_own_verdict(network)
+        if self._new_causes:
+            begin_from_stated_causes(network)
         return Bundle(config, self.adapters, network, self.idf)
 
     def fit_emotion(self, network: Network, seed: int) -> None:
@@ -69,6 +72,9 @@ class Adaptation(Run):
         # ECRC names the window's emotion too, so new emotions are news to it even with no cause labelled.
         if self._teaches_causes or self._new_emotions:
             super().fit_cause(network, seed)
+
+    def fit_risk(self, network: Network, seed: int) -> None:
+        """It reads signals, whose meaning rehearsal keeps, so it stays as it is."""
 
     def _carried(self) -> Network:
         network = Network(self.config)
@@ -82,15 +88,14 @@ class Adaptation(Run):
         parts = self.corpus.parts
         dialogues = [d for part in parts for d in (part.for_tuning() if part.source.rehearse else part.train)]
         labelled = [[line] for dialogue in dialogues for line in dialogue if line.emotion or line.cause]
-        return Encoded.of(labelled, self.config, self.tokeniser, encoder, self.device)
+        return Encoded.of(labelled, self.config, self.tokeniser, encoder, self._carried().features)
 
     def _valence(self) -> dict[str, float]:
         valence, known = dict(self.config.valence), self.start.config
         for place, label in enumerate(self.config.emotions):
             if label not in valence and label not in known.emotions:
                 data = self._as_start_reads_it
-                felt = self.start.network.features.own(data.vectors.cpu())[0].softmax(-1)
-                valences = felt @ torch.tensor([known.valence.get(each, 0.0) for each in known.emotions])
+                valences = self.start.network.features.own_valence(data.vectors.cpu())
                 valence[label] = judged_valence(valences, data.emotions[:, place].cpu())
                 say(f"Valence of {label}: {valence[label]:g}, judged from its messages; a recipe can set it")
         return valence

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from models.ecrc import WINDOW, Ecrc, Windows
+from models.config import WINDOW
+from models.ecrc import Ecrc, Windows
 from models.network import Features, Network
+from models.speakers import person
 from models.words import WordFeatures
 from training.encoded import Encoded
 from training.fitting import best_temperature, fit
@@ -40,7 +42,9 @@ class Graphs(NamedTuple):
             if (line := data.lines[last]).role == "user" and (line.cause or line.emotion)
         ]
         numbers: dict[str, int] = {}
-        speakers = torch.tensor([numbers.setdefault(line.speaker, len(numbers)) for line in data.lines])
+        speakers = torch.tensor(
+            [numbers.setdefault(person(line.speaker, line.role), len(numbers)) for line in data.lines]
+        )
         return cls(data, torch.cat(nodes), speakers, torch.tensor(rows, dtype=torch.long).view(-1, WINDOW))
 
     def windows(self, rows: Tensor, made: Tensor | None = None) -> Windows:

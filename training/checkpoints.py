@@ -12,6 +12,12 @@ def name_for(inputs: object) -> str:
     return hashlib.sha256(msgspec.json.encode(inputs, order="deterministic")).hexdigest()[:16]
 
 
+def make_private(folder: Path) -> None:
+    """Messages can be read back from the tokens that it will hold."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+
+
 def save(state: dict[str, Any], path: Path) -> None:
     """An interruption leaves the earlier file whole."""
     draft = path.with_suffix(".draft")

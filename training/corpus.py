@@ -10,15 +10,15 @@ from pathlib import Path
 import msgspec
 
 from models.config import BundleConfig
+from models.labels import SIGNALS
 from training import datasets
-from training.dialogues import Dialogue, TrainingError
-from training.recipe import Recipe, Source
-from training.variation import doubted
+from training.dialogues import Dialogue, Line, Split, TrainingError
+from training.recipe import DataSet, Recipe
 
 
 @dataclass
 class Part:
-    source: Source
+    source: DataSet
     train: list[Dialogue]  # shuffled
     dev: list[Dialogue]
 
@@ -28,8 +28,7 @@ class Part:
 
     def for_context(self) -> list[Dialogue]:
         """From the other end than `for_tuning`: on rows that it has not seen, the encoder errs as in use."""
-        dialogues = self.train[::-1][: round(self.source.context * len(self.train))]
-        return [[doubted(line, self.source.doubt) for line in dialogue] for dialogue in dialogues]
+        return self.train[::-1][: round(self.source.context * len(self.train))]
 
 
 @dataclass
@@ -37,12 +36,13 @@ class Corpus:
     parts: list[Part]
     emotions: tuple[str, ...]
     causes: tuple[str, ...]
+    signals: tuple[str, ...]
 
     @classmethod
     def load(cls, recipe: Recipe, data: Path, start: BundleConfig | None = None) -> "Corpus":
         parts = []
         for source in recipe.sources:
-            train, dev = datasets.load(source.name, data, "train"), datasets.load(source.name, data, "dev")
+            train, dev = (_load(source, data, split, recipe.signals) for split in ("train", "dev"))
             for dialogues in (train, dev):
                 random.Random(recipe.seed).shuffle(dialogues)
             parts.append(Part(source, train, dev[: source.dev]))
@@ -60,7 +60,10 @@ class Corpus:
         if not all(any(use(part) for part in parts) for use in (Part.for_tuning, Part.for_context)):
             raise TrainingError("the recipe's `tune` and `context` leave nothing to train on")
         parts = [_within(part, emotions, causes) if part.source.rehearse else part for part in parts]
-        return cls(parts, emotions, causes)
+        signalled = any(line.signals for part in parts for dialogue in part.train for line in dialogue)
+        if recipe.signals and not (signalled or start):
+            raise TrainingError("the recipe asks for `signals`, and none of its sources labels them")
+        return cls(parts, emotions, causes, SIGNALS if recipe.signals else ())
 
     @property
     def tuned_on(self) -> list[Part]:
@@ -75,6 +78,17 @@ class Corpus:
                 ("Emotions", "Causes"), (self.emotions, self.causes), counts, strict=True
             )
         )
+
+
+def _load(source: DataSet, data: Path, split: Split, with_signals: bool) -> list[Dialogue]:
+    if unknown := set(source.absent) - set(SIGNALS):
+        raise TrainingError(f"{source.name}: `absent` names {min(unknown)!r}, which is no signal")
+    absent = dict.fromkeys(source.absent, 0.0)
+
+    def completed(line: Line) -> Line:
+        return msgspec.structs.replace(line, signals=absent | line.signals if with_signals else {})
+
+    return [[completed(line) for line in dialogue] for dialogue in datasets.load(source.name, data, split)]
 
 
 def label_counts(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
@@ -104,4 +118,8 @@ def _within(part: Part, emotions: tuple[str, ...], causes: tuple[str, ...]) -> P
         [[msgspec.structs.replace(line, **unlabelled) for line in dialogue] for dialogue in dialogues]
         for dialogues in (part.train, part.dev)
     )
-    return Part(part.source, train, dev) if len(unlabelled) < 2 else Part(part.source, [], [])
+    return (
+        Part(part.source, train, dev)
+        if any(line.is_labelled for d in train for line in d)
+        else Part(part.source, [], [])
+    )

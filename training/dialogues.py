@@ -24,10 +24,16 @@ class Line(msgspec.Struct, frozen=True):
     emotion: dict[str, float] = {}  # a distribution, since some sets give a text several emotions
     cause: frozenset[str] = frozenset()  # of the window that ends here; any one of these is right
     states_cause: bool = True  # False where the cause is only carried over from earlier lines
+    signals: dict[str, float] = {}  # 0 to 1, for those that are labelled
+    risk: float | None = None  # the speaker's, after this line
 
     @property
     def main_emotion(self) -> str:
         return max(self.emotion, key=self.emotion.__getitem__)
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.emotion or self.cause or self.signals)
 
 
 Dialogue = list[Line]

@@ -1,14 +1,14 @@
 """Stage 4: COSMIC and LYSM, trained on whole dialogues."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
 
 from models.cosmic import Turn
 from models.network import Network
-from models.seats import take_seat
+from models.speakers import Speakers, person
 from models.tokens import by_length
 from training.encoded import Encoded
 from training.fitting import best_temperature, fit
@@ -26,6 +26,7 @@ def fit_emotion(
     network: Network, train: Encoded, dev: Sequence[Encoded], settings: Fitting, seed: int
 ) -> None:
     model, chance = network.emotion, random.Random(seed)
+    dev = [part for part in dev if part.emotions.any()] or dev
     scripts = [
         script[start : start + _LONGEST]
         for script in _scripts(train)
@@ -63,7 +64,7 @@ def fit_emotion(
     )
     earlier = torch.cat([torch.arange(len(rows)) for part in dev for rows in part.dialogues])
     # A confidence speaks of one right answer.
-    single = (targets.amax(-1) == 1) & model.has_say(earlier.to(targets.device))
+    single = (targets.amax(-1) == 1) & model.uses_history(earlier.to(targets.device))
     model.temperature.fill_(best_temperature(lambda t: emotion_loss(logits[single] / t, targets[single])))
 
 
@@ -76,34 +77,44 @@ def begin_from_own_verdict(network: Network) -> None:
 @torch.no_grad()
 def predict(network: Network, data: Encoded) -> Tensor:
     """The logits of every row, by the whole-dialogue form."""
-    logits, scripts = torch.empty_like(data.emotions), _scripts(data)
-    for group in by_length(scripts, 8 * _BATCH_LINES):
-        turns, own, rows = whole_dialogues(network, data, [scripts[index] for index in group])
-        logits[rows[rows >= 0]] = network.emotion(turns, own)[rows >= 0]
-    return logits
+    return _by_row(network, data, network.emotion)
 
 
 def whole_dialogues(
     network: Network, data: Encoded, scripts: Sequence[Script]
 ) -> tuple[Turn, Tensor, Tensor]:
     """The models' inputs, and the row of `data` at each place: (batch, time), -1 after a dialogue's end."""
-    longest, places = max(map(len, scripts)), []
+    longest, places, shape = max(map(len, scripts)), [], network.emotion.shape
     for script in scripts:
-        seats: dict[str, int] = {}
-        seated = [
-            (row, *take_seat(seats, speaker, network.emotion.shape.speakers)) for row, speaker in script
-        ]
-        places.append(seated + [(-1, 1, False)] * (longest - len(script)))
-    rows, seat, joins = torch.tensor(places, device=data.vectors.device).unbind(-1)
+        speakers = Speakers()
+        placed = [(row, *speakers.place(who, "user", shape.speakers, shape.reach)[:2]) for row, who in script]
+        places.append(placed + [(-1, 1, False)] * (longest - len(script)))
+    rows, slot, joins = torch.tensor(places, device=data.vectors.device).unbind(-1)
     earlier = torch.arange(longest, device=rows.device).expand_as(rows)
     utterance, commonsense, own = network.emotion.inputs(
         network.features, data.vectors[rows], data.users[rows]
     )
-    return Turn(utterance, commonsense, seat, joins.bool(), earlier), own, rows
+    return Turn(utterance, commonsense, slot, joins.bool(), earlier), own, rows
+
+
+@torch.no_grad()
+def states(network: Network, data: Encoded) -> Tensor:
+    """Of every row, its speaker's state in COSMIC beside LYSM's output."""
+    return _by_row(network, data, lambda turns, _: torch.cat(network.emotion.states(turns), -1))
+
+
+def _by_row(network: Network, data: Encoded, read: Callable[[Turn, Tensor], Tensor]) -> Tensor:
+    scripts, results, order = _scripts(data), [], []
+    for group in by_length(scripts, 8 * _BATCH_LINES):
+        turns, own, rows = whole_dialogues(network, data, [scripts[index] for index in group])
+        results.append(read(turns, own)[rows >= 0])
+        order.append(rows[rows >= 0])
+    return torch.cat(results)[torch.cat(order).argsort()]
 
 
 def _scripts(data: Encoded) -> list[Script]:
-    return [[(row, data.lines[row].speaker) for row in dialogue] for dialogue in data.dialogues]
+    people = [person(line.speaker, line.role) for line in data.lines]
+    return [[(row, people[row]) for row in dialogue] for dialogue in data.dialogues]
 
 
 def _with_crowds(scripts: Sequence[Script], chance: random.Random) -> list[Script]:

@@ -1,11 +1,11 @@
-"""Stage 3: the frozen features: standardisation, the word axes and the commonsense heads."""
+"""Stage 3: the frozen features: standardisation, the word axes, the topic and commonsense heads."""
 
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 from torch import Tensor
 
 from models.commonsense import RELATIONS
@@ -17,6 +17,7 @@ from training.progress import say
 Encode = Callable[[Sequence[str]], Tensor]
 
 _INFERENCES_A_RELATION = 2
+_TOPIC_PENALTY = 100
 _WORD_SCALE = 0.25  # three words together weigh about a quarter of the sentence vector
 
 
@@ -28,6 +29,17 @@ def fit_standardisation(features: Features, vectors: Tensor) -> None:
 def fit_word_axes(features: Features, words: Tensor) -> None:
     axes = _principal_axes(words.flatten(0, 1), features.word_axes.shape[1])
     features.word_axes.copy_(axes * _WORD_SCALE)
+
+
+def fit_topics(features: Features, vectors: Tensor, untuned: Tensor) -> None:
+    """Ridge regression from tuned vectors to the principal axes of the untuned ones, largest first."""
+    if features.topic:
+        untuned = torch.nn.functional.normalize(untuned, dim=-1)
+        untuned -= untuned.mean(0)
+        targets = untuned @ _principal_axes(untuned, features.topic.out_features)
+        ridge = Ridge(alpha=_TOPIC_PENALTY).fit(features.standard(vectors).cpu().double(), targets.cpu())
+        features.topic.weight.copy_(torch.tensor(ridge.coef_))
+        features.topic.bias.copy_(torch.tensor(ridge.intercept_))
 
 
 def read_events(data: Path, each: int, seed: int) -> Events:

@@ -40,7 +40,7 @@ def fit(
         model.eval()
         with torch.no_grad():
             score = statistics.mean([score for score in dev_scores() if score is not None] or [0.0])
-        say(f"{name}, epoch {epoch + 1}: dev F1 {100 * score:.1f}")
+        say(f"{name}, epoch {epoch + 1}: dev score {100 * score:.1f}")
         epochs.append((score, copy.deepcopy(model.state_dict())))
     best = [weights for _, weights in sorted(epochs, key=lambda epoch: epoch[0])[-settings.averaged :]]
     model.load_state_dict({name: torch.stack([each[name] for each in best]).mean(0) for name in best[0]})

@@ -16,15 +16,14 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 Rate = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
-class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class DataSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     # Passes over its lines when tuning the encoder; under 1, a sample.
     tune: Annotated[float, msgspec.Meta(ge=0, le=100)] = 1.0
     # The share of its dialogues that the conversation models train on.
     context: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
     dev: Annotated[int, msgspec.Meta(ge=0)] | None = None  # the most dev dialogues to select on
-    # Of a user's neutral report of a service problem, the share that counts as unhappy.
-    doubt: Annotated[float, msgspec.Meta(ge=0, lt=0.5)] = 0.0
+    absent: tuple[str, ...] = ()  # signals that it does not label, and that its lines may be taken to lack
     vary: bool = False  # swap personal names, and join a speaker's lines into longer messages
     rehearse: bool = False  # adds no labels; it keeps an adapted bundle from forgetting those that stay
 
@@ -34,6 +33,8 @@ class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     batch_tokens: Count = 640
     checks: Count = 4  # how often it is scored on dev data; the best is kept
     reply_weight: float = 0.0  # of the side task: predict the emotion of the next line
+    topic_weight: float = 0.0  # of the side task: reproduce the untuned encoder's vector
+    after: str | None = None  # a built-in recipe, whose tuned encoder this one goes on from
 
 
 class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,9 +49,10 @@ class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     encoder: EncoderConfig
-    sources: list[Source]
+    sources: list[DataSet]
     emotions: tuple[str, ...] = ()  # by default, those found in the data
     causes: tuple[str, ...] = ()
+    signals: bool = False  # also learn signals, risk and topic vectors
     architecture: Architecture = Architecture()
     tuning: Tuning = Tuning()
     fitting: Fitting = Fitting()
@@ -76,6 +78,7 @@ def read_recipe(name: str, start: Path | None = None) -> Recipe:
                 )
             config = Bundle.read(Path(fields["start"])).config
             fields |= msgspec.to_builtins({"encoder": config.encoder, "architecture": config.architecture})
+            fields["signals"] = bool(config.signals)
         return msgspec.convert(fields, Recipe)
     except (msgspec.ValidationError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TrainingError(f"{path}: {error}") from None

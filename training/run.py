@@ -1,5 +1,6 @@
 """One training run, from a recipe and raw files to a bundle."""
 
+import random
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from torch import Tensor
 from models.base import BaseEncoder
 from models.bundle import Bundle
 from models.config import Architecture, BundleConfig
-from models.network import Network
+from models.network import Features, Network
 from models.runtime import serving_encoder
 from models.taggers import TAGGERS
 from models.tokens import Tokeniser
@@ -22,10 +23,12 @@ from training.corpus import Corpus
 from training.dialogues import Dialogue
 from training.emotion import begin_from_own_verdict, fit_emotion
 from training.encoded import Encoded
-from training.features import fit_commonsense, fit_standardisation, fit_word_axes, read_events
-from training.recipe import Recipe
+from training.features import fit_commonsense, fit_standardisation, fit_topics, fit_word_axes, read_events
+from training.recipe import Recipe, read_recipe
+from training.risk import fit_risk, labels_risk
 from training.tuning import Tuned, tune
 from training.valence import stated_valence
+from training.variation import with_repeats
 from training.vectors import VectorCache
 
 _WORD_SAMPLE = 4000
@@ -37,7 +40,7 @@ class Run:
     def __init__(
         self, recipe: Recipe, data: Path, work: Path, device: torch.device, start: Bundle | None = None
     ) -> None:
-        self.recipe, self.device = recipe, device
+        self.recipe, self.device, self._data, self._work = recipe, device, data, work
         self.corpus = Corpus.load(recipe, data, start.config if start else None)
         emotions, causes, shape = self.corpus.emotions, self.corpus.causes, recipe.architecture
         valence = stated_valence(recipe, emotions, start)
@@ -48,13 +51,20 @@ class Run:
         self.base = BaseEncoder(recipe.encoder)
         self.tokeniser = Tokeniser(self.base, recipe.encoder.max_tokens)
         self.config = BundleConfig(
-            recipe.name, recipe.encoder, self.base.width, emotions, causes, valence, shape
+            recipe.name,
+            recipe.encoder,
+            self.base.width,
+            emotions,
+            causes,
+            valence,
+            shape,
+            self.corpus.signals,
         )
         # Named by all that tuning depends on: changed data or settings never resume from stale weights.
         lines = [(part.for_tuning(), part.dev, part.source.vary) for part in self.corpus.tuned_on]
         inputs = recipe.encoder, recipe.tuning, recipe.seed, emotions, causes, lines
         self.work = work / checkpoints.name_for((*inputs, start.id) if start else inputs)
-        self.work.mkdir(parents=True, exist_ok=True)
+        checkpoints.make_private(self.work)
 
     def bundle(self, architecture: Architecture | None = None, seed: int | None = None) -> Bundle:
         """Train the conversation models. Another architecture or seed reuses the tuned encoder."""
@@ -62,6 +72,7 @@ class Run:
         bundle = self.untrained(architecture or self.config.architecture, seed)
         self.fit_emotion(bundle.network, seed)
         self.fit_cause(bundle.network, seed)
+        self.fit_risk(bundle.network, seed)
         return bundle
 
     def untrained(self, architecture: Architecture, seed: int) -> Bundle:
@@ -82,16 +93,35 @@ class Run:
             graphs = [Graphs.of(part, network.features, self.words) for part in (self.train, *self.dev)]
             fit_cause(network.ecrc, graphs[0], graphs[1:], self.recipe.fitting, seed)
 
+    def fit_risk(self, network: Network, seed: int) -> None:
+        if network.risk:
+            # All of each set that labels risk: the model is small, and its data is scarce.
+            parts = [part for part in self.corpus.parts if labels_risk(part.train)]
+            train = self.encode(with_repeats([d for part in parts for d in part.train], random.Random(seed)))
+            fit_risk(network, train, [self.encode(part.dev) for part in parts if part.dev], seed)
+
     def untuned(self) -> Tuned:
+        earlier = {}
+        if after := self.recipe.tuning.after:
+            earlier = Run(read_recipe(after), self._data, self._work, self.device).tuned
         torch.manual_seed(self.recipe.seed)
-        return Tuned(self.config, self.base, self.device)
+        model = Tuned(self.config, self.base, self.device)
+        model.load_state_dict(earlier, strict=False)
+        return model
 
     @cached_property
     def tuned(self) -> dict[str, Tensor]:
         """The adapters and the encoder's own heads, rounded as a bundle stores them."""
         if not (weights := checkpoints.load(self.work / "tuned.pt")):
             model = self.untuned()
-            tune(model, self.corpus, self.recipe, self.tokeniser, self.work / "tuning.pt")
+            tune(
+                model,
+                self.corpus,
+                self.recipe,
+                self.tokeniser,
+                self.work / "tuning.pt",
+                self._untuned_vectors,
+            )
             weights = {name: weight.detach().cpu().half() for name, weight in model.learned().items()}
             checkpoints.save(weights, self.work / "tuned.pt")
         return weights
@@ -126,13 +156,31 @@ class Run:
         return WordFeatures(self.tagger, self.idf, self.tokeniser, self.base.token_vectors)
 
     def encode(self, dialogues: Sequence[Dialogue]) -> Encoded:
-        return Encoded.of(dialogues, self.config, self.tokeniser, self.encoder, self.device)
+        return Encoded.of(dialogues, self.config, self.tokeniser, self.encoder, self._heads)
+
+    @cached_property
+    def _heads(self) -> Features:
+        """Only the encoder's own heads are fitted in it until `_features` has run."""
+        features = Features(self.config).to(self.device)
+        features.own.load_state_dict(self.own_heads)
+        return features
+
+    @cached_property
+    def _untuned_encoder(self) -> VectorCache:
+        folder = self._work / checkpoints.name_for([self.recipe.encoder.name, self.recipe.encoder.revision])
+        checkpoints.make_private(folder)
+        return VectorCache(serving_encoder(self.base, {}, self.device), folder)
+
+    def _untuned_vectors(self, ids: Sequence[Sequence[int]]) -> Tensor:
+        return self._untuned_encoder.encode(ids)
 
     @cached_property
     def _features(self) -> dict[str, Tensor]:
-        features = Network(self.config).features.to(self.device)
-        features.own.load_state_dict(self.own_heads)
+        features = self._heads
         fit_standardisation(features, self.train.vectors)
+        if features.topic:
+            ids = [item.ids for item in self.tokeniser([line.text for line in self.train.lines])]
+            fit_topics(features, self.train.vectors, self._untuned_vectors(ids))
         fit_word_axes(features, self.words(self.train.texts[:: len(self.train.texts) // _WORD_SAMPLE + 1])[1])
         if self.events:
             fit_commonsense(features, self.events, self._vectors)

@@ -1,10 +1,13 @@
 """Labels as tensors, and the losses and scores over them. A row of zeros is unlabelled."""
 
 from collections.abc import Collection, Mapping, Sequence
+from math import nan
 
 import torch
 from sklearn.metrics import f1_score
 from torch import Tensor
+
+from training.dialogues import Line
 
 
 def emotion_targets(emotions: Sequence[Mapping[str, float]], labels: Sequence[str]) -> Tensor:
@@ -13,6 +16,23 @@ def emotion_targets(emotions: Sequence[Mapping[str, float]], labels: Sequence[st
 
 def cause_targets(causes: Sequence[Collection[str]], labels: Sequence[str]) -> Tensor:
     return torch.tensor([[label in allowed for label in labels] for allowed in causes], dtype=torch.bool)
+
+
+def signal_targets(lines: Sequence[Line], labels: Sequence[str]) -> Tensor:
+    """The signals, then the risk, as in `OwnHeads.signal_logits`. Here what is unlabelled is NaN."""
+    rows = [
+        [*(line.signals.get(label, nan) for label in labels), nan if line.risk is None else line.risk]
+        for line in lines
+    ]
+    return torch.tensor(rows)[:, : len(labels) + bool(labels)]
+
+
+def signal_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Binary cross-entropy, summed over what is labelled."""
+    known = ~targets.isnan()
+    return torch.nn.functional.binary_cross_entropy_with_logits(
+        logits[known], targets[known], reduction="sum"
+    )
 
 
 def emotion_loss(logits: Tensor, targets: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ def _axes(config: BundleConfig, weights: dict[str, Tensor]) -> dict[str, dict[in
         "ecrc.cause": causes,
     }
     axes: dict[str, dict[int, Names]] = {"emotion.crf.transitions": {0: emotions, 1: emotions}}
+    axes["ecrc.stated.lasting"] = {0: emotions, 1: causes}
     axes |= {f"{head}.{part}": {0: names} for head, names in heads.items() for part in ("weight", "bias")}
     # Among their inputs are the encoder's own verdicts, which follow the vector, and in a node the role too.
     for name, before in (

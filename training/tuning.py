@@ -1,9 +1,9 @@
-"""Stage 1: tune the encoder's adapters and its own heads on emotions and causes together."""
+"""Stage 1: tune the encoder's adapters and its own heads on emotions, causes and signals together."""
 
 import random
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +19,25 @@ from training import checkpoints
 from training.corpus import Corpus
 from training.dialogues import Line, TrainingError
 from training.progress import say, tracked
-from training.recipe import Recipe
-from training.targets import cause_loss, cause_targets, emotion_loss, emotion_targets, weighted_f1
-from training.variation import joined_lines, swap_names
+from training.recipe import Recipe, Tuning
+from training.targets import (
+    cause_loss,
+    cause_targets,
+    emotion_loss,
+    emotion_targets,
+    signal_loss,
+    signal_targets,
+    weighted_f1,
+)
+from training.variation import buried_lines, joined_lines, swap_names
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _POOL = 4096  # lines sorted by length together: little padding, and still a random order
 _WARM_UP = 0.05
+_BURIED = 0.3
+_HEAD_RATE = 3.0  # new heads must catch up with the encoder, or their errors distort it
+
+Untuned = Callable[[Sequence[Sequence[int]]], Tensor]  # token ids to the base encoder's own vectors
 
 
 class Examples(NamedTuple):
@@ -33,6 +45,7 @@ class Examples(NamedTuple):
     emotions: Tensor
     causes: Tensor
     replies: Tensor  # the next line's emotion, which teaches the vector to tell good news from bad
+    signals: Tensor
 
 
 class Tuned(nn.Module):
@@ -43,20 +56,26 @@ class Tuned(nn.Module):
         self.encoder.add_adapters(config.encoder)
         self.own = OwnHeads(config)
         self.reply = nn.Linear(config.width, len(config.emotions))
+        self.untuned = nn.Linear(config.width, config.width)
+        nn.init.eye_(self.untuned.weight)
         # Dropout in the frozen layers costs a CPU more than the adapters' whole step; the heads keep it.
         self.to(device).eval()
 
     def learned(self) -> dict[str, Tensor]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
-    def loss(self, examples: Examples, rows: list[int], reply_weight: float) -> Tensor:
-        vectors = nn.functional.dropout(self.encoder([examples.ids[row] for row in rows]), 0.1)
+    def loss(self, examples: Examples, rows: list[int], settings: Tuning, topics: Tensor | None) -> Tensor:
+        whole = self.encoder([examples.ids[row] for row in rows])
+        vectors = nn.functional.dropout(whole, 0.1)
         emotions, causes = self.own(vectors)
-        return (
-            emotion_loss(emotions, examples.emotions[rows].to(vectors.device))
-            + cause_loss(causes, examples.causes[rows].to(vectors.device))
-            + reply_weight * emotion_loss(self.reply(vectors), examples.replies[rows].to(vectors.device))
-        )
+        felt, stated, replies, signals = (targets[rows].to(vectors.device) for targets in examples[1:])
+        loss = emotion_loss(emotions, felt) + cause_loss(causes, stated)
+        loss += signal_loss(self.own.signal_logits(vectors), signals)
+        loss += settings.reply_weight * emotion_loss(self.reply(vectors), replies)
+        if topics is not None:
+            cosines = torch.cosine_similarity(self.untuned(whole), topics[rows].to(vectors.device))
+            loss += settings.topic_weight * (1 - cosines).sum()
+        return loss
 
     @torch.no_grad()
     def score(self, dev: Sequence[Examples]) -> float:
@@ -70,7 +89,9 @@ class Tuned(nn.Module):
         return statistics.mean(score for score in scores if score is not None)
 
 
-def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, checkpoint: Path) -> None:
+def tune(
+    model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, checkpoint: Path, untuned: Untuned
+) -> None:
     """Leaves `model` with the weights that scored best on dev data."""
     settings = recipe.tuning
     chance = random.Random(recipe.seed)
@@ -85,8 +106,15 @@ def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, che
     checks = {round(len(batches) * check / settings.checks) for check in range(1, settings.checks + 1)}
     say(f"Tuning on {len(train.ids):,} lines, {sum(map(len, train.ids)):,} tokens, in {len(batches):,} steps")
 
+    topics = None
+    if settings.topic_weight:
+        topics = untuned(train.ids)
+        topics -= topics.mean(0)
+
     learned = model.learned()
-    optimiser = torch.optim.AdamW(learned.values(), betas=(0.9, 0.98), fused=True)
+    heads = [weight for name, weight in learned.items() if name.startswith("own.signals")]
+    others = [weight for name, weight in learned.items() if not name.startswith("own.signals")]
+    optimiser = torch.optim.AdamW([{"params": others}, {"params": heads}], betas=(0.9, 0.98), fused=True)
     state = checkpoints.load(checkpoint) or {"step": 0, "best_score": -1.0}
     if state["step"]:
         model.load_state_dict(state["weights"], strict=False)
@@ -95,11 +123,10 @@ def tune(model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, che
     for step in tracked(range(state["step"] + 1, len(batches) + 1), "Tuning the encoder"):
         torch.manual_seed(recipe.seed + step)  # so that a resumed run drops the same units
         done = (step - 0.5) / len(batches)
-        optimiser.param_groups[0]["lr"] = settings.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        rate = settings.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate, _HEAD_RATE * rate
         # Every line counts the same, whether its batch holds ten long ones or a hundred short ones.
-        (
-            model.loss(train, batches[step - 1], settings.reply_weight) * len(batches) / len(train.ids)
-        ).backward()
+        (model.loss(train, batches[step - 1], settings, topics) * len(batches) / len(train.ids)).backward()
         nn.utils.clip_grad_norm_(learned.values(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
@@ -134,7 +161,10 @@ def _training_lines(corpus: Corpus, chance: random.Random) -> list[tuple[Line, L
             pairs += zip(lines, [*lines[1:], None], strict=True)
             if part.source.vary:
                 pairs += [(line, None) for line in joined_lines(lines, chance)]
-    return [(line, reply) for line, reply in pairs if line.emotion or line.cause]
+        if part.source.vary:
+            lines = [line for dialogue in part.train for line in dialogue]
+            pairs += [(line, None) for line in buried_lines(lines, _BURIED, chance)]
+    return [(line, reply) for line, reply in pairs if line.is_labelled]
 
 
 def _examples(pairs: Sequence[tuple[Line, Line | None]], corpus: Corpus, tokeniser: Tokeniser) -> Examples:
@@ -146,6 +176,7 @@ def _examples(pairs: Sequence[tuple[Line, Line | None]], corpus: Corpus, tokenis
         emotion_targets([line.emotion for line in lines], corpus.emotions),
         cause_targets(causes, corpus.causes),
         emotion_targets([reply.emotion if reply else {} for _, reply in pairs], corpus.emotions),
+        signal_targets(lines, corpus.signals),
     )
 
 

@@ -7,15 +7,17 @@ import torch
 
 from models.analyser import Analyser
 from models.cosmic import _listen
-from models.seats import take_seat
+from models.speakers import Speakers
 from tests.support.bundles import write_tiny_bundle
 from training.cause import Graphs
 from training.dialogues import Line
 from training.emotion import predict
 from training.encoded import Encoded
 from training.evaluation.systems import Served
+from training.risk import Histories, risks_of
 
 WORDS = ["order", "late", "great", "why", "broken", "thanks", "refund", "never", "again", "hello"]
+ANCHORED = {"first_message_alone": True, "stated_causes": True}
 
 
 def dialogue(length, speakers, seed=0):
@@ -45,13 +47,17 @@ def one_at_a_time(analyser, lines):
 
 
 @pytest.mark.parametrize(
-    "architecture", [{}, {"anchored": True}, {"crf": True}, {"lysm": False, "commonsense": False}], ids=str
+    "architecture",
+    [{}, ANCHORED, ANCHORED | {"own_problem": True}, {"crf": True}, {"lysm": False, "commonsense": False}],
+    ids=str,
 )
 @pytest.mark.parametrize(("length", "speakers"), [(1, 1), (12, 4), (90, 40)])
 def test_stepping_equals_the_whole_dialogue_form(tmp_path, architecture, length, speakers):
     analyser = Analyser.load(write_tiny_bundle(tmp_path, **architecture), "cpu")
     lines = dialogue(length, speakers)
-    encoded = Encoded.of([lines], analyser.config, analyser.tokeniser, analyser.encoder, analyser.device)
+    encoded = Encoded.of(
+        [lines], analyser.config, analyser.tokeniser, analyser.encoder, analyser.network.features
+    )
     whole = predict(analyser.network, encoded).softmax(-1)
     _, whole_causes = Graphs.of(encoded, analyser.network.features, analyser.words).predict(
         analyser.network.ecrc
@@ -64,6 +70,24 @@ def test_stepping_equals_the_whole_dialogue_form(tmp_path, architecture, length,
     torch.testing.assert_close(emotions(through_memory), whole, atol=1e-3, rtol=0)  # stored as half floats
     for readings in (in_one_call, through_memory):
         torch.testing.assert_close(causes(readings), whole_causes.softmax(-1), atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("length", "speakers"), [(1, 1), (30, 3), (90, 40)])
+def test_served_risk_and_repeats_equal_those_of_training(tmp_path, length, speakers):
+    analyser = Analyser.load(write_tiny_bundle(tmp_path, signals=True, risk_from_states=True), "cpu")
+    network, lines = analyser.network, dialogue(length, speakers)
+    encoded = Encoded.of([lines], analyser.config, analyser.tokeniser, analyser.encoder, network.features)
+    histories = Histories.of(network, network.risk, encoded)
+    repeats, risks = network.risk.repeating(histories.clues).sigmoid().tolist(), {}
+    for rows in histories.speakers:
+        risks |= zip(
+            rows, risks_of(network.risk, histories.at(torch.tensor([rows])))[0].tolist(), strict=True
+        )
+    of_users = [risks[row] if line.role == "user" else None for row, line in enumerate(lines)]
+
+    for readings in (analyser.advance([lines], [b""])[0][0], one_at_a_time(analyser, lines)):
+        assert [reading.signals["repeating"] for reading in readings] == pytest.approx(repeats, abs=1e-3)
+        assert [reading.risk for reading in readings] == pytest.approx(of_users, abs=1e-3)
 
 
 def test_a_conversation_is_read_the_same_beside_any_others(tiny_analyser):
@@ -87,8 +111,8 @@ def test_what_was_said_before_and_by_whom_changes_the_reading(tiny_analyser):
     assert torch.pdist(emotions([each[-1] for each in readings])).min() > 1e-3
 
 
-def test_an_anchored_bundle_leaves_a_first_message_to_the_encoder_and_corrects_later_ones(tmp_path):
-    served = Served(Analyser.load(write_tiny_bundle(tmp_path, anchored=True), "cpu"))
+def test_a_first_message_can_be_left_to_the_encoder_while_later_ones_are_corrected(tmp_path):
+    served = Served(Analyser.load(write_tiny_bundle(tmp_path, **ANCHORED), "cpu"))
     dialogues = [[Line("order late"), Line("why broken")]]
 
     whole, alone = served.whole(dialogues), served.own_heads(dialogues)
@@ -106,16 +130,32 @@ def test_memory_stops_growing(tiny_analyser):
 
 
 def test_a_newcomer_to_a_full_table_replaces_whoever_has_been_silent_longest():
-    seats = {}
+    speakers = Speakers()
 
-    taken = [take_seat(seats, speaker, capacity=2) for speaker in "abacb"]
+    taken = [speakers.place(speaker, "user", capacity=2, history=5)[:2] for speaker in "abacb"]
 
     assert taken == [(1, True), (2, True), (1, False), (2, True), (1, True)]
+
+
+def test_an_agent_and_a_customer_of_one_name_are_two_people():
+    speakers = Speakers()
+
+    *_, last = (speakers.place("Sam", role, capacity=9, history=3) for role in ("user", "agent", "user"))
+
+    assert last.same_speaker == [True, False, True]
+
+
+def test_a_newcomer_is_not_taken_for_whoever_had_their_slot():
+    speakers = Speakers()
+
+    *_, last = (speakers.place(speaker, "user", capacity=2, history=3) for speaker in "abc")
+
+    assert last.same_speaker == [False, False, True]
 
 
 def test_listeners_are_updated_as_by_a_gru_cell():
     cell, heard, listeners = torch.nn.GRUCell(6, 4), torch.randn(3, 6), torch.randn(3, 5, 4)
 
-    expected = torch.stack([cell(heard, seat) for seat in listeners.unbind(1)], 1)
+    expected = torch.stack([cell(heard, slot) for slot in listeners.unbind(1)], 1)
 
     torch.testing.assert_close(_listen(cell, heard, listeners), expected)

@@ -1,7 +1,11 @@
 import pytest
+import torch
 
+from models.analyser import Analyser
+from models.pieces import encode_whole
 from models.text import normalise
-from models.tokens import by_length
+from models.tokens import MOST_PIECES, by_length
+from tests.support.bundles import write_tiny_bundle
 
 
 @pytest.mark.parametrize(
@@ -21,16 +25,49 @@ def test_chat_text_is_put_in_plain_words(text, read_as):
     assert normalise(text) == read_as
 
 
-@pytest.mark.parametrize("repeats", [200, 15_000])
-def test_a_long_text_is_read_from_both_ends_and_marked(tiny_analyser, repeats):
+@pytest.mark.parametrize(
+    "unit", ["A'", "''A", "AB ", "A, ", "@-", "at a.", "> \n", "2026:\n", "😡👍", "Am schrieb 2026\n"]
+)
+def test_a_hostile_text_at_the_limit_is_cleaned_without_freezing(unit):
+    assert len(normalise(unit * (100_000 // len(unit)) + " end").split()[-1]) == len("end")
+
+
+def test_a_long_text_is_read_whole_in_pieces_that_end_with_sentences(tiny_analyser):
+    text = f"{'it is oak. ' * 30}so angry! {'it is pine. ' * 30}"
+
+    long, angry, stop = tiny_analyser.tokeniser([text, "so angry!", "."])
+
+    assert not long.truncated
+    assert all(len(piece) <= 64 and piece[-2] in (stop.ids[1], angry.ids[-2]) for piece in long.pieces)
+    assert any(set(angry.ids) <= set(piece) for piece in long.pieces[1:-1])
+
+
+@pytest.mark.parametrize("repeats", [1000, 15_000])
+def test_a_text_past_the_bound_is_read_from_both_ends_and_marked(tiny_analyser, repeats):
     tokeniser = tiny_analyser.tokeniser
 
-    long, opening, closing = tokeniser([f"my order {'blah ' * repeats}so angry", "my order", "so angry"])
+    long, opening, closing = tokeniser([f"my order {'blah ' * repeats}. so angry", "my order", "so angry"])
 
     assert (long.truncated, opening.truncated) == (True, False)
-    assert len(long.ids) == 128
+    assert len(long.pieces) == MOST_PIECES
     assert long.ids[: len(opening.ids) - 1] == opening.ids[:-1]
     assert long.ids[1 - len(closing.ids) :] == closing.ids[1:]
+
+
+def test_a_long_text_has_the_strongest_signals_of_its_pieces(tmp_path):
+    analyser = Analyser.load(write_tiny_bundle(tmp_path, signals=True), "cpu")
+    features, tokens = (
+        analyser.network.features,
+        analyser.tokeniser(["hi", "it is oak. " * 30 + "no way! " * 30]),
+    )
+
+    with torch.no_grad():
+        whole = encode_whole(tokens, analyser.encoder, features)
+        pieces = features.own.signal_logits(analyser.encoder.encode(tokens[1].pieces))
+
+    legal = analyser.signals.index("legal")
+    assert float(whole.signals[1, legal]) == pytest.approx(float(pieces[:, legal].max()), abs=1e-5)
+    torch.testing.assert_close(whole.vectors[0], analyser.encoder.encode([tokens[0].ids])[0])
 
 
 def test_batches_keep_within_their_token_budget_and_hold_every_text():

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from models.bundle import Bundle
 from models.config import Architecture, BundleConfig, EncoderConfig
-from models.labels import CAUSES, EMOTIONS, VALENCE
+from models.labels import CAUSES, EMOTIONS, SIGNALS, VALENCE
 from models.network import Network
 
 WIDTH = 32
@@ -83,11 +83,18 @@ def _random_weights(vocabulary):
     return weights
 
 
-def write_tiny_bundle(folder: Path, seed: int = 0, **architecture) -> Path:
+def write_tiny_bundle(folder: Path, seed: int = 0, signals: bool = False, **architecture) -> Path:
     """Its results are arbitrary, but they depend on the text and on the history."""
     encoder = EncoderConfig(str(write_tiny_encoder(folder.resolve() / "encoder")))
     config = BundleConfig(
-        "untrained", encoder, WIDTH, EMOTIONS, CAUSES, VALENCE, Architecture(**architecture)
+        "untrained",
+        encoder,
+        WIDTH,
+        EMOTIONS,
+        CAUSES,
+        VALENCE,
+        Architecture(**architecture),
+        SIGNALS if signals else (),
     )
     with torch.random.fork_rng():
         torch.manual_seed(seed)

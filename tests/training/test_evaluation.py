@@ -9,7 +9,6 @@ from training.evaluation.accuracy import calibration_error
 from training.evaluation.classes import judge
 from training.evaluation.robustness import behaviour
 from training.evaluation.systems import Scores, Table
-from training.variation import doubted
 
 
 def always(emotion, cause):
@@ -54,14 +53,6 @@ def test_only_labelled_lines_are_judged_and_any_allowed_cause_counts():
 
     assert (emotions.truth, emotions.predicted) == (["joy"], ["anger"])
     assert causes.truth == ["work_stress", "family"]
-
-
-def test_only_a_neutral_report_of_a_service_problem_is_doubted():
-    report = Line("it leaks", emotion={"neutral": 1.0}, cause=frozenset({"product_fault"}))
-    detail = Line("4711", emotion={"neutral": 1.0}, cause=frozenset({"product_fault"}), states_cause=False)
-
-    assert doubted(report, 0.3).emotion == pytest.approx({"neutral": 0.7, "anger": 0.2, "sadness": 0.1})
-    assert doubted(detail, 0.3) == detail
 
 
 def test_evaluate_prints_each_class_and_draws_the_confusion_matrices(tmp_path, tiny_bundle):

@@ -6,7 +6,7 @@ import pytest
 from tests.support import corpora
 from tests.support.corpora import write, write_csv, write_jsonl, write_sheet
 from training import datasets
-from training.datasets import esconv, inferences, maia
+from training.datasets import esconv, inferences, maia, star, ubuntu_irc
 from training.dialogues import Line, TrainingError, hold_out, three_ways
 
 
@@ -158,10 +158,35 @@ def test_intents_and_topics_that_fit_no_cause_are_left_out(tmp_path):
 
 
 def test_an_irc_log_gives_its_messages_and_not_its_notices(tmp_path):
-    write(tmp_path / "2016-06-08_07.raw.txt", "=== al has joined\n[07:01] <al> wifi is gone\n")
-    assert [(line.speaker, line.text) for line in lines("ubuntu-irc", tmp_path, "test")] == [
-        ("al", "wifi is gone")
-    ]
+    for name in ubuntu_irc.LOGS["test"]:
+        write(tmp_path / f"{name}.raw.txt", "=== al has joined\n[07:01] <al> wifi is gone\n")
+    [(minute, line)], *_ = ubuntu_irc.logs(tmp_path, "test")
+    assert (minute, line.speaker, line.text) == (421, "al", "wifi is gone")
+
+
+def test_convabuse_keeps_the_share_of_labellers_who_saw_abuse(tmp_path):
+    header = "user,A1_is_abuse.1,A1_is_abuse.-2,A2_is_abuse.0,A2_is_abuse.-1,A3_is_abuse.-1"
+    write(tmp_path / "ConvAbuseEMNLPvalid.csv", f"{header}\nyou tin fool,0,1,1,0,\n")
+    assert [line.signals for line in lines("convabuse", tmp_path, "test")] == [{"hostile": 0.5}]
+
+
+def test_swearing_at_nobody_is_not_hostile(tmp_path):
+    write(tmp_path / "germeval2018.training.txt", "Mist\tOFFENSE\tPROFANITY\ndu Depp\tOFFENSE\tINSULT\n")
+    found = {line.text: line.signals["hostile"] for line in lines("germeval2018", tmp_path, "train", "dev")}
+    assert found == {"Mist": 0, "du Depp": 1}
+
+
+def test_star_is_split_by_the_last_digit_of_a_dialogues_id(tmp_path):
+    def record(number, annoyed):
+        return {
+            "DialogueID": number,
+            "Events": [{"Agent": "User", "Text": f"ride {number}"}, {"Agent": "Wizard", "Text": "Where to?"}],
+            "WizardQuestionnaire": [{"Question": "Was the user annoyed?", "Answer": annoyed}],
+        }
+
+    write(tmp_path / "dialogues.jsonl", "\n".join(json.dumps(record(n, n == 12)) for n in (12, 13, 15)))
+    [((asked, answered), annoyed)] = star.dialogues(tmp_path, "test")
+    assert (asked.text, answered.role, annoyed) == ("ride 12", "agent", True)
 
 
 def test_a_maia_turn_is_one_message_and_is_unhappy_if_any_sentence_is(tmp_path):

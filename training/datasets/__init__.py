@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from training.datasets import (
+    abuse,
     brighter,
     counselchat,
     dailydialog,
@@ -20,7 +21,9 @@ from training.datasets import (
     kote,
     meld,
     messages,
+    multidogo,
     sad,
+    star,
     ubuntu_irc,
     wellness,
     written,
@@ -35,24 +38,32 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
         f"brighter/{language}": partial(brighter.load, language=language)
         for language in ("chn", "deu", "eng", "esp", "hin", "ptbr", "rus")
     },
+    "convabuse": abuse.load_convabuse,
     "counselchat": counselchat.load,
     "dailydialog": dailydialog.load,
     "ecc": ecc.load,
     "emorynlp": emorynlp.load,
     "esconv": esconv.load,
+    "germeval2018": abuse.load_germeval,
     "goemotions": goemotions.load,
     "iemocap": iemocap.load,
+    "incivility": abuse.load_incivility,
     "korean-chatbot-data": korean_chatbot.load,
     "korean-chatbot-data/romance": korean_chatbot.load_romance,
+    "korean-hate-speech": abuse.load_korean,
     "kote": kote.load,
     "meld": meld.load,
     "messages": messages.load,
+    "multidogo": multidogo.load,
     "sad": sad.load,
+    "star": star.load,
+    "told-br": abuse.load_told_br,
     "ubuntu-irc": ubuntu_irc.load,
     "wellness": wellness.load,
     "written": written.load,
     "written/context": partial(written.load, subfolder="context"),
     "written/causes": written.load_causes,
+    "written/signals": partial(written.load, subfolder="signals"),
 }
 
 

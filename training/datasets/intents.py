@@ -4,6 +4,7 @@ from pathlib import Path
 
 import yaml
 
+from training.datasets.signal_labels import labelled
 from training.datasets.tables import read_csv
 from training.dialogues import Dialogue, Line, Split, hold_out
 
@@ -23,16 +24,20 @@ _CAUSES = {intent: frozenset({cause}) for cause, intents in _INTENTS.items() for
 
 
 def load_banking77(folder: Path, split: Split) -> list[Dialogue]:
-    return _labelled([(row["text"], row["category"]) for row in read_csv(folder / "train.csv")], split)
+    return _requests("banking77", banking77_requests(folder / "train.csv"), split)
+
+
+def banking77_requests(path: Path) -> list[tuple[str, str]]:
+    """Each text, with its intent."""
+    return [(row["text"], row["category"]) for row in read_csv(path)]
 
 
 def load_bitext(folder: Path, split: Split) -> list[Dialogue]:
     groups = yaml.safe_load((folder / "train_customer_service.yml").read_bytes())["nlu"]
     requests = [(line[2:], group["intent"]) for group in groups for line in group["examples"].splitlines()]
-    return _labelled(requests, split)
+    return _requests("bitext", requests, split)
 
 
-def _labelled(requests: list[tuple[str, str]], split: Split) -> list[Dialogue]:
-    return hold_out(
-        [[Line(text, cause=_CAUSES[intent])] for text, intent in requests if intent in _CAUSES], split
-    )
+def _requests(name: str, requests: list[tuple[str, str]], split: Split) -> list[Dialogue]:
+    lines = (labelled(name, Line(text, cause=_CAUSES.get(intent, frozenset()))) for text, intent in requests)
+    return hold_out([[line] for line in lines if line.is_labelled], split)

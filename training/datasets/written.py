@@ -4,10 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from models.config import WINDOW
+from models.labels import SERVICE_CAUSES
+from training.datasets.signal_labels import parse_signals
 from training.datasets.tables import read_lines
 from training.dialogues import Dialogue, Line, Split, hold_out
 
 FOLDER = Path(__file__).parent.parent / "written"
+_HIGHEST_RISK = 9
+_COMPLAINT = frozenset({"poor_service"})
 
 
 def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
@@ -22,7 +27,7 @@ def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
             dialogues.append([_line(row)])
         else:
             dialogues[-1].append(_line(row))
-    return hold_out([dialogue for dialogue in dialogues if dialogue], split, one_in=14)
+    return hold_out([_problems_first(dialogue) for dialogue in dialogues if dialogue], split, one_in=14)
 
 
 def load_causes(folder: Path, split: Split) -> list[Dialogue]:
@@ -31,6 +36,26 @@ def load_causes(folder: Path, split: Split) -> list[Dialogue]:
 
 
 def _line(row: str) -> Line:
-    speaker, role, emotion, cause, text = row.split("|", 4)
-    causes = frozenset({cause.removesuffix("!")} if cause else ())
-    return Line(text.replace("\\n", "\n"), speaker, role, {emotion: 1.0}, causes, cause.endswith("!"))
+    speaker, role, emotion, cause, signals, risk, text = row.split("|", 6)
+    return Line(
+        text.replace("\\n", "\n"),
+        speaker,
+        role,
+        {emotion: 1.0} if emotion else {},
+        frozenset({cause.removesuffix("!")} if cause else ()),
+        cause.endswith("!"),
+        parse_signals(signals),
+        int(risk) / _HIGHEST_RISK if risk else None,
+    )
+
+
+def _problems_first(dialogue: Dialogue) -> Dialogue:
+    """Where a complaint follows the problem that it is over, either is right: `OwnProblem` chooses."""
+    lines = list(dialogue)
+    for place, line in enumerate(dialogue):
+        if line.cause == _COMPLAINT:
+            window = dialogue[max(place - WINDOW + 1, 0) : place]
+            stated = (other.cause for other in window if other.speaker == line.speaker and other.states_cause)
+            problems = frozenset().union(*stated).intersection(SERVICE_CAUSES) - _COMPLAINT
+            lines[place] = replace(line, cause=line.cause | problems)
+    return lines

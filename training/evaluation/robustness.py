@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from sklearn.metrics import f1_score
 
-from models.ecrc import WINDOW
+from models.config import WINDOW
 from training import datasets
 from training.datasets.tables import read_lines
 from training.dialogues import Line, TrainingError

@@ -21,7 +21,7 @@ def draw_attention(trials: Trials, network: Network, path: Path) -> None:
     lines = max(openings, key=lambda lines: len({line.main_emotion for line in lines if line.emotion}))
     script = [(row, line.speaker) for row, line in enumerate(lines)]
     turns, _, _ = whole_dialogues(network, trials.run.encode([lines]), [script])
-    attention = network.emotion.lysm(network.emotion.cosmic(turns))[1][0].cpu()
+    attention = network.emotion.lysm(network.emotion.cosmic(turns)[1])[1][0].cpu()
 
     figure = Figure(figsize=(9, 1.6 + 0.3 * len(lines)), layout="constrained")
     panels = figure.subplots(1, len(attention), sharey=True)

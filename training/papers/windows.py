@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sklearn.metrics import f1_score
 
-from models.ecrc import WINDOW
+from models.config import WINDOW
 from training.dialogues import Dialogue
 
 
