@@ -1,9 +1,9 @@
-"""What a sink is."""
+"""What a destination is."""
 
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import httpx
 
@@ -35,3 +35,16 @@ class Destination:
         """Names its queue, and stands for it in logs and metrics."""
         digest = hashlib.sha256(self.url.encode()).hexdigest()[:8]
         return f"{self.kind}:{httpx.URL(self.url).host}:{digest}"
+
+
+class Context(NamedTuple):
+    """What `serve` lends to destinations."""
+
+    public_url: str | None
+    kept_secret: Callable[[str, Callable[[], str]], str]  # by its file's name; made if there is none
+
+
+class DestinationSettings(Protocol):
+    """A dataclass whose fields become settings of `serve`; see `agent.settings`."""
+
+    def destinations(self, context: Context) -> list[Destination]: ...

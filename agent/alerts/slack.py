@@ -1,16 +1,26 @@
 """Slack incoming webhooks. Nothing that a chat's members wrote is ever read as markup."""
 
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 import msgspec
 
-from agent.alerts.destination import Destination, Post
+from agent import settings
+from agent.alerts.destination import Context, Destination, Post
+from agent.inputs.platform import ALERT_MARK
 
-ALERT_MARK = "[moodwire]"  # how our posts are known when they come back as Slack events
 _SIGNS = {"critical": "🚨", "warning": "⚠️", "info": "ℹ️"}
 _TEXT_CHARACTERS = 3000  # Slack refuses a longer text in a block
+
+
+@dataclass(frozen=True)
+class Settings:
+    slack_webhook_url: tuple[str, ...] = settings.urls("Post alerts to Slack.")
+
+    def destinations(self, context: Context) -> list[Destination]:
+        return [slack_destination(url, context.public_url) for url in self.slack_webhook_url]
 
 
 def slack_destination(url: str, dashboard_url: str | None = None) -> Destination:

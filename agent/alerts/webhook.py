@@ -3,15 +3,29 @@
 import base64
 import binascii
 import secrets
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from standardwebhooks import Webhook
 
-from agent.alerts.destination import Destination, Post
+from agent import settings
+from agent.alerts.destination import Context, Destination, Post
 from agent.errors import UserError
 
 _PREFIX = "whsec_"
 _LEAST_KEY_BYTES = 24
+
+
+@dataclass(frozen=True)
+class Settings:
+    webhook_url: tuple[str, ...] = settings.urls("Post signed alerts here.")
+    webhook_secret: str | None = settings.secret("whsec_... to sign with. Without it, one is made and kept.")
+
+    def destinations(self, context: Context) -> list[Destination]:
+        return [
+            webhook_destination(url, self.webhook_secret or context.kept_secret("webhook-secret", new_secret))
+            for url in self.webhook_url
+        ]
 
 
 def webhook_destination(url: str, secret: str) -> Destination:

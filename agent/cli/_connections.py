@@ -15,7 +15,6 @@ from agent.errors import UserError
 
 if TYPE_CHECKING:  # these are imported on use: a plain `replay` needs neither client
     from agent.state.redis import RedisStore
-    from agent.state.store import Store
     from agent.stream.kafka import Kafka
 
 Command = Callable[..., Any]
@@ -43,12 +42,6 @@ class Connections:
         if not self.redis_url:
             raise UserError("no Redis is set: give --redis redis://HOST:PORT or set MOODWIRE_REDIS")
         return RedisStore(self.redis_url, self.prefix, self.state_ttl)
-
-    def store(self, data_dir: Path) -> "Store":
-        """Redis where one is set, else the SQLite file in the data folder."""
-        from agent.state.sqlite import FILE_NAME, SqliteStore
-
-        return self.redis_store() if self.redis_url else SqliteStore(data_dir / FILE_NAME, self.state_ttl)
 
 
 def _duration(text: str) -> timedelta:

@@ -1,11 +1,18 @@
 """Settings that several commands share. Each is an option and an environment variable."""
 
-from collections.abc import Callable
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import platformdirs
+
+from agent.settings import option
+
+if TYPE_CHECKING:
+    from agent.engine.engine import Engine
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -16,16 +23,66 @@ def setting(name: str, **attributes: Any) -> Callable[[Command], Command]:
     return click.option(f"--{name}", envvar=variable, show_envvar=True, **attributes)
 
 
-model_option = setting(
-    "model",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="A model bundle, instead of the default one.",
-)
-device_option = setting("device", default="auto", help="auto, cpu, cuda or cuda:N.")
-rules_option = setting(
-    "rules", type=click.Path(path_type=Path), metavar="FILE", help="Alert rules, instead of the default ones."
-)
+def settings_of(argument: str, shape: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Add a dataclass's fields as settings, and pass the command one instance of it."""
+    return _gathering(argument, [shape], lambda instances: instances[0])
+
+
+def settings_of_each(
+    argument: str, shapes: Mapping[str, type]
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """The same for a table of dataclasses. The command gets a table of instances."""
+    return _gathering(argument, list(shapes.values()), lambda them: dict(zip(shapes, them, strict=True)))
+
+
+def _gathering(
+    argument: str, shapes: list[type], arrange: Callable[[list[Any]], object]
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def gathered(**options: Any) -> Any:
+            instances = [
+                shape(**{field.name: options.pop(field.name) for field in dataclasses.fields(shape)})
+                for shape in shapes
+            ]
+            return command(**options, **{argument: arrange(instances)})
+
+        for field in reversed([field for shape in shapes for field in dataclasses.fields(shape)]):
+            _setting_for(field)(gathered)
+        return gathered
+
+    return decorate
+
+
+def _setting_for(field: dataclasses.Field[Any]) -> Callable[[Command], Command]:
+    return setting(field.name.replace("_", "-"), default=field.default, **field.metadata)
+
+
+_PATH = click.Path(path_type=Path)
+
+
+@dataclasses.dataclass(frozen=True)
+class EngineSettings:
+    model: Path | None = option(
+        None, "A model bundle, instead of the default one.", type=_PATH, metavar="DIR"
+    )
+    device: str = option("auto", "auto, cpu, cuda or cuda:N.")
+    rules: Path | None = option(None, "Alert rules, instead of the default ones.", type=_PATH, metavar="FILE")
+
+    def load(self) -> "Engine":
+        from agent.engine.engine import Engine
+        from agent.engine.rules import load_rules
+        from agent.state.isolation import check_engine
+        from models.analyser import Analyser
+
+        analyser = Analyser.load(self.model, self.device)
+        engine = Engine(analyser, load_rules(self.rules, analyser))
+        check_engine(engine)  # which also warms it up, before it is given messages
+        return engine
+
+
+_ENGINE = {field.name: _setting_for(field) for field in dataclasses.fields(EngineSettings)}
+model_option, device_option, rules_option = _ENGINE["model"], _ENGINE["device"], _ENGINE["rules"]
 data_dir_option = setting(
     "data-dir",
     type=click.Path(path_type=Path, file_okay=False),

@@ -1,6 +1,7 @@
 """`moodwire forget`"""
 
 import asyncio
+import contextlib
 from pathlib import Path
 
 import click
@@ -24,18 +25,17 @@ def forget(conversation: str, data_dir: Path, connections: Connections) -> None:
 
 
 async def _forget(conversation_id: str, data_dir: Path, connections: Connections) -> bool:
-    from agent.serving import forgetting
-    from agent.state.erasure import erase_conversation
-    from agent.state.sqlite import FILE_NAME, SqliteStore
-    from agent.state.store import Store
+    from agent.history.database import History
+    from agent.serving.erasing import Eraser
 
-    stores: list[Store] = [connections.redis_store()] if connections.redis_url else []
-    if (data_dir / FILE_NAME).exists():
-        stores.append(SqliteStore(data_dir / FILE_NAME))
-    erased = await forgetting.forget(conversation_id, data_dir, connections.redis_url, connections.prefix)
-    for store in stores:
-        try:
-            erased |= await erase_conversation(store, conversation_id)
-        finally:
-            await store.close()
-    return erased
+    async with contextlib.AsyncExitStack() as stack:
+        history = History.if_present(data_dir)
+        store = connections.redis_store() if connections.redis_url else None
+        if history:
+            stack.push_async_callback(history.close)
+        if store:
+            stack.push_async_callback(store.close)
+        found, delay = await Eraser(history, store, connections.prefix).erase(conversation_id)
+    if delay:
+        raise delay
+    return found

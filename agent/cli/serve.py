@@ -4,63 +4,47 @@ import asyncio
 import logging
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import click
 
+from agent.alerts.destination import Context, DestinationSettings
+from agent.alerts.destinations import DESTINATIONS
 from agent.cli._connections import Connections, connection_options
-from agent.cli._options import data_dir_option, device_option, model_option, rules_option, setting
+from agent.cli._options import EngineSettings, data_dir_option, settings_of, settings_of_each
 from agent.errors import UserError
+from agent.inputs.platform import PlatformSettings
+from agent.inputs.platforms import PLATFORMS
+from agent.serving.data_folder import DataFolder
+from agent.serving.settings import ServerSettings
 
 if TYPE_CHECKING:  # these are imported on use, to keep `moodwire --help` quick
-    from agent.alerts.destination import Destination
     from agent.history.database import History
-    from agent.inputs.platform import Account
+    from agent.history.deliveries import Router
     from agent.web.pipeline import Pipeline
-
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.replace(",", " ").split())
-
-
-def _web_address(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s<>|#?]+", text):
-        raise ValueError("write an address such as https://moodwire.example.com")
-    return text.rstrip("/")
-
-
-_LIST = {"type": _names, "default": "", "show_default": False, "metavar": "A,B"}
-_SECRET = {"type": str.strip, "metavar": "SECRET"}  # one that was read from a file ends in a line break
+    from agent.web.service import Service
 
 
 @click.command()
 @click.option("--demo", is_flag=True, help="Play the bundled sample chats into the dashboard.")
-@setting("host", default="127.0.0.1", help="The address to listen on.")
-@setting("port", type=click.IntRange(0, 65535), default=8484, help="0 takes a free one.")
-@setting("token", **_SECRET, help="For the API and the dashboard. Without it, one is made and kept.")
-@setting("public-url", type=_web_address, metavar="URL", help="Where people reach the dashboard, for links.")
-@setting(
-    "max-backlog", type=click.IntRange(1), default=10_000, help="Answer 429 while this many messages wait."
-)
+@settings_of("settings", ServerSettings)
 @data_dir_option
-@model_option
-@device_option
-@rules_option
-@setting("slack-signing-secret", **_SECRET, help="Turns on /hooks/slack.")
-@setting("slack-bot-token", **_SECRET, help="xoxb-... with users:read, to show names beside ids.")
-@setting("slack-agents", **_LIST, help="The member ids of your team.")
-@setting("slack-ticket-channels", **_LIST, help="Ids of channels where each new post opens a conversation.")
-@setting("telegram-secret", **_SECRET, help="Turns on /hooks/telegram.")
-@setting("telegram-agents", **_LIST, help="The usernames or ids of your team.")
-@setting("chatwoot-secret", **_SECRET, help="Turns on /hooks/chatwoot.")
-@setting("slack-webhook-url", multiple=True, metavar="URL", help="Post alerts to Slack. May be repeated.")
-@setting("webhook-url", multiple=True, metavar="URL", help="Post signed alerts here. May be repeated.")
-@setting("webhook-secret", **_SECRET, help="whsec_... to sign with. Without it, one is made and kept.")
+@settings_of("engine", EngineSettings)
+@settings_of_each("platforms", {name: platform.settings for name, platform in PLATFORMS.items()})
+@settings_of_each("alerts", DESTINATIONS)
 @connection_options()
-def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
+def serve(
+    demo: bool,
+    settings: ServerSettings,
+    data_dir: Path,
+    engine: EngineSettings,
+    platforms: Mapping[str, PlatformSettings],
+    alerts: Mapping[str, DestinationSettings],
+    connections: Connections,
+) -> None:
     """Take live chat, show the dashboard and send alerts.
 
     Alone it runs the models itself. With --kafka and --redis it is the front of the workers.
@@ -69,109 +53,62 @@ def serve(connections: Connections, data_dir: Path, **options: Any) -> None:
     from agent.history.database import FILE_NAME, History
     from agent.history.expiry import Limits
     from agent.monitoring.logs import configure_logs
-    from agent.serving import data_folder, server
+    from agent.serving import server
     from agent.web.service import Service
 
     if bool(connections.kafka) != bool(connections.redis_url):
         raise UserError("give both --kafka and --redis to work with workers, or neither to work alone")
     configure_logs()
-    with data_folder.holding(data_dir), server.claim_port(options["host"], options["port"]) as listener:
-        token = options["token"] or data_folder.kept_secret(data_dir / "token", secrets.token_urlsafe)
+    with DataFolder(data_dir) as folder, server.claim_port(settings.host, settings.port) as listener:
+        token = settings.token or folder.kept_secret("token", secrets.token_urlsafe)
         if not re.fullmatch(r"[!-~]+", token):
             raise UserError("the token must be ASCII without spaces, to fit in a header")
-        sinks, accounts = _sinks(data_dir, options), _accounts(options)
+        accounts = {name: account for name, each in platforms.items() if (account := each.account())}
+        context = Context(settings.public_url, folder.kept_secret)
+        destinations = {it.name: it for each in alerts.values() for it in each.destinations(context)}
         history = History(data_dir / FILE_NAME)
-        pipeline = _pipeline(history, connections, data_dir, sinks, options)
-        service = Service(history, pipeline, options["max_backlog"], token, accounts)
+        pipeline = _pipeline(history, lambda _alert: destinations, connections, engine)
+        service = Service(history, pipeline, settings.max_backlog, token, accounts, list(destinations))
         limits = Limits(seconds=connections.state_ttl.total_seconds())
 
         def greet() -> None:
-            click.echo(_greeting(listener.getsockname(), token, data_dir, list(accounts), sinks, options))
+            host, port, *_ = listener.getsockname()
+            click.echo(_greeting(host, port, settings, service, folder))
 
-        asyncio.run(server.run(service, listener, sinks, limits, options["demo"], greet))
-
-
-def _accounts(options: dict[str, Any]) -> dict[str, "Account"]:
-    from agent.inputs.platform import Account
-    from agent.inputs.slack.names import SlackNames
-
-    accounts = {
-        "slack": Account(
-            options["slack_signing_secret"],
-            options["slack_agents"],
-            options["slack_ticket_channels"],
-            SlackNames(options["slack_bot_token"]) if options["slack_bot_token"] else None,
-        ),
-        "telegram": Account(options["telegram_secret"], options["telegram_agents"]),
-        "chatwoot": Account(options["chatwoot_secret"]),
-    }
-    return {name: account for name, account in accounts.items() if account.secret}
-
-
-def _sinks(data_dir: Path, options: dict[str, Any]) -> list["Destination"]:
-    from agent.alerts.slack import slack_destination
-    from agent.alerts.webhook import new_secret, webhook_destination
-    from agent.serving.data_folder import kept_secret
-
-    sinks = [
-        slack_destination(url, options["public_url"]) for url in dict.fromkeys(options["slack_webhook_url"])
-    ]
-    for url in dict.fromkeys(options["webhook_url"]):
-        secret = options["webhook_secret"] or kept_secret(data_dir / "webhook-secret", new_secret)
-        sinks.append(webhook_destination(url, secret))
-    return sinks
+        asyncio.run(server.run(service, listener, list(destinations.values()), limits, demo, greet))
 
 
 def _pipeline(
-    history: "History",
-    connections: Connections,
-    data_dir: Path,
-    sinks: Sequence["Destination"],
-    options: dict[str, Any],
+    history: "History", router: "Router", connections: Connections, engine: EngineSettings
 ) -> "Pipeline":
-    names = [sink.name for sink in sinks]
     if connections.kafka:
         from agent.serving.kafka_pipeline import KafkaPipeline
 
         # In an outage it writes sixty lines a second; our own lines give the reason.
         logging.getLogger("aiokafka").propagate = False
         logging.getLogger("aiokafka").addHandler(logging.NullHandler())
-        if options["rules"] or options["model"]:
+        if engine != EngineSettings(device=engine.device):
             click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
         kept_seconds = connections.state_ttl.total_seconds()
-        return KafkaPipeline(history, connections.redis_store(), names, connections.kafka, kept_seconds)
+        return KafkaPipeline(history, router, connections.redis_store(), connections.kafka, kept_seconds)
 
     click.echo("Loading the model...", err=True)
-    from agent.engine.engine import Engine
-    from agent.engine.rules import load_rules
     from agent.serving.local_pipeline import LocalPipeline
-    from models.analyser import Analyser
 
-    analyser = Analyser.load(options["model"], options["device"])
-    engine = Engine(analyser, load_rules(options["rules"], analyser))
-    return LocalPipeline(history, connections.store(data_dir), names, engine)
+    return LocalPipeline(history, router, engine.load())
 
 
-def _greeting(
-    address: tuple[Any, ...],
-    token: str,
-    data_dir: Path,
-    platforms: Sequence[str],
-    sinks: Sequence["Destination"],
-    options: dict[str, Any],
-) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0])
-    url = f"http://[{host}]:{address[1]}" if ":" in host else f"http://{host}:{address[1]}"
+def _greeting(host: str, port: int, settings: ServerSettings, service: "Service", folder: DataFolder) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     # A token that was given is the operator's secret, and stays out of whatever collects this output.
-    link = "/ (with the token that you set)" if options["token"] else f"/#token={quote(token, safe='')}"
+    link = "/ (with the token that you set)" if settings.token else f"/#token={quote(service.token, safe='')}"
     facts = {
-        "Sign in": (options["public_url"] or url) + link,
-        "Platforms": ", ".join(f"/hooks/{name}" for name in platforms) or "none",
-        "Alerts to": ", ".join(["the dashboard", *(sink.name for sink in sinks)]),
-        "Data": str(data_dir),
+        "Sign in": (settings.public_url or url) + link,
+        "Platforms": ", ".join(f"/hooks/{name}" for name in service.accounts) or "none",
+        "Alerts to": ", ".join(["the dashboard", *service.destinations]),
+        "Data": str(folder.path),
+        "Secrets": ", ".join(map(str, folder.secret_files)),
     }
-    if options["webhook_url"] and not options["webhook_secret"]:
-        facts["Signed by"] = f"the secret in {data_dir / 'webhook-secret'}"
-    return "\n".join(
-        [f"moodwire is listening on {url}", *(f"  {name:<10} {fact}" for name, fact in facts.items())]
-    )
+    lines = (f"  {name:<10} {fact}" for name, fact in facts.items() if fact)
+    return "\n".join([f"moodwire is listening on {url}", *lines])

@@ -23,6 +23,7 @@ class Event(msgspec.Struct, frozen=True, array_like=True):
     conversation_id: str
     message_id: str
     json: bytes
+    is_history: bool = False  # of an old chat, so not to be sent to people
 
 
 def events_of(analysis: Analysis, alerts: Sequence[Alert], waits: Sequence[Wait] = ()) -> list[Event]:

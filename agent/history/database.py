@@ -2,22 +2,21 @@
 
 import asyncio
 import contextlib
-import hashlib
+import shutil
 import sqlite3
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
+from agent.history.formats import FIRST_STATES_FILE, upgrade
+from agent.history.marks import Db, set_mark
 from agent.monitoring.outage import Unavailable
 
 FILE_NAME = "board.sqlite3"
-_SCHEMA_VERSION = 1
+_ROOM_BYTES = 4_000_000  # for the largest request
 _PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON")
 
-Db = sqlite3.Connection
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -31,6 +30,12 @@ class History:
         self._changed = asyncio.Event()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="history")
         self._db: Db | None = None
+        self._has_failed = False
+
+    @classmethod
+    def if_present(cls, folder: Path) -> Self | None:
+        is_present = any((folder / name).exists() for name in (FILE_NAME, FIRST_STATES_FILE))
+        return cls(folder / FILE_NAME) if is_present else None
 
     async def read(self, query: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._transact("BEGIN", lambda db: query(db, *args, **kwargs))
@@ -42,10 +47,24 @@ class History:
             before = db.total_changes
             return change(db, *args, **kwargs), db.total_changes > before
 
-        result, has_changed = await self._transact("BEGIN IMMEDIATE", counted)
+        try:
+            result, has_changed = await self._transact("BEGIN IMMEDIATE", counted)
+        except Unavailable:
+            self._has_failed = True
+            raise
         if has_changed:
             self.wake()
         return result
+
+    async def check(self) -> None:
+        """Raise `Unavailable` while writes would fail. After one has, a large one must succeed."""
+        await self.read(lambda db: None)
+        if shutil.disk_usage(self.path).free < _ROOM_BYTES:
+            raise Unavailable(f"the disk of {self.path} is full")
+        if self._has_failed:
+            await self.write(set_mark, "probe", bytes(_ROOM_BYTES))
+            await self.write(set_mark, "probe", b"")
+            self._has_failed = False
 
     async def scrub(self) -> None:
         """Empty the write-ahead log, which still holds what was just erased."""
@@ -86,34 +105,11 @@ def connect(path: Path) -> Db:
         path.touch(mode=0o600)
     db = sqlite3.connect(path, timeout=10, isolation_level=None)
     db.row_factory = sqlite3.Row
-    version = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > _SCHEMA_VERSION:
+    try:
+        for pragma in _PRAGMAS:
+            db.execute(f"PRAGMA {pragma}")
+        upgrade(db, path.parent)
+    except BaseException:
         db.close()
-        raise sqlite3.DatabaseError("a later release of moodwire wrote it")
-    for pragma in _PRAGMAS:
-        db.execute(f"PRAGMA {pragma}")
-    if not version:
-        schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-        db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {_SCHEMA_VERSION};")
-        set_mark(db, "created", time.time())
-        db.commit()
+        raise
     return db
-
-
-def key_of(conversation_id: str) -> str:
-    return hashlib.blake2b(conversation_id.encode(errors="replace"), digest_size=16).hexdigest()
-
-
-def mark(db: Db, name: str, default: Any = 0) -> Any:
-    row = db.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
-    return row[0] if row else default
-
-
-def set_mark(db: Db, name: str, value: float | str) -> None:
-    db.execute("REPLACE INTO marks VALUES (?, ?)", (name, value))
-
-
-def count_up(db: Db, name: str) -> int:
-    value: int = mark(db, name) + 1
-    set_mark(db, name, value)
-    return value

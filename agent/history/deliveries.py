@@ -1,8 +1,12 @@
-"""The durable queue of alerts that each sink has yet to receive."""
+"""The durable queue of alerts that each destination has yet to receive."""
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agent.history.database import Db, mark, set_mark
+from agent.engine.events import Event
+from agent.history.marks import Db, mark, set_mark
+
+Router = Callable[[Event], Collection[str]]  # the names of the destinations that an alert goes to
 
 
 class Delivery(NamedTuple):

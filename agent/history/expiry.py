@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agent.engine.events import ALERT
-from agent.history.database import Db, count_up
+from agent.history.marks import Db, count_up
 from agent.history.queries import last_seq
 from agent.history.summaries import refresh
 
@@ -19,7 +19,7 @@ class Limits(NamedTuple):
 
 class Expired(NamedTuple):
     rows: int
-    deliveries: int  # alerts that a sink will now never get
+    deliveries: int  # alerts that a destination will now never get
     unanalysed: int
 
 
@@ -27,6 +27,11 @@ def expire(db: Db, limits: Limits, now: float) -> Expired:
     before, oldest = db.total_changes, now - limits.seconds
     deliveries = _expire_events(db, limits, oldest)
     _expire_transcripts(db, limits, oldest)
+    db.execute(
+        "DELETE FROM states WHERE key IN (SELECT key FROM states WHERE updated < ? UNION"
+        " SELECT * FROM (SELECT key FROM states ORDER BY updated DESC LIMIT -1 OFFSET ?))",
+        (oldest, limits.conversations),
+    )
     unanalysed = db.execute("DELETE FROM inbox WHERE received < ?", (oldest,)).rowcount
     db.execute(
         "DELETE FROM tombstones"

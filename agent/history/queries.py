@@ -9,8 +9,9 @@ import msgspec
 
 from agent.engine.analysis import Cause, Emotion
 from agent.engine.events import ALERT
-from agent.history.database import Db, key_of
+from agent.history.marks import Db
 from agent.history.shapes import Conversations, Line, RaisedAlert, Summary, Transcript
+from agent.state.erasure import key_of
 
 TRANSCRIPT_MESSAGES = 500
 

@@ -85,7 +85,7 @@ class Alerts(msgspec.Struct):
 
 
 class Changes(msgspec.Struct):
-    """One event of the dashhistory's feed. `alerts`, unless null, replaces the list shown."""
+    """One event of the dashboard's feed. `alerts`, unless null, replaces the list shown."""
 
     conversations: list[Summary]
     removed: list[str]

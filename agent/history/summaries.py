@@ -6,8 +6,9 @@ import msgspec
 
 from agent.history import queries
 from agent.history.attention import HALF_LIFE_SECONDS, summarise
-from agent.history.database import Db, count_up, key_of
+from agent.history.marks import Db, count_up
 from agent.history.shapes import Summary
+from agent.state.erasure import fingerprint, key_of
 
 _SUMMARISED = 24  # the latest messages, and alerts, that a summary is made from
 # A busy channel never falls silent, so its old alerts have to close by age.
@@ -64,7 +65,9 @@ def _trim(db: Db, key: str) -> None:
     trimmed = db.execute(
         "DELETE FROM messages WHERE key = :key AND (turn OR failed OR deleted) AND seq <="
         " (SELECT seq FROM messages WHERE key = :key ORDER BY seq DESC LIMIT 1 OFFSET :kept)"
-        " RETURNING key, id, received",
+        " RETURNING id, received, text, edited",
         {"key": key, "kept": queries.TRANSCRIPT_MESSAGES},
     ).fetchall()
-    db.executemany("INSERT OR IGNORE INTO trimmed VALUES (?, ?, ?)", trimmed)
+    for message_id, received, text, edited in trimmed:
+        known_by = fingerprint(key, message_id, text) if text and not edited else None
+        db.execute("INSERT OR IGNORE INTO trimmed VALUES (?, ?, ?, ?)", (key, message_id, received, known_by))

@@ -1,6 +1,6 @@
 """What has changed in the history since one dashboard last looked."""
 
-from agent.history.database import Db, mark
+from agent.history.marks import Db, mark
 from agent.history.queries import decode_summary, latest_alerts
 from agent.history.shapes import Changes
 

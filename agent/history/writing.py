@@ -1,37 +1,29 @@
 """Putting messages and events in the history. They may come twice, and in any order."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
 
 import msgspec
 
 from agent.engine.analysis import Cause, Emotion
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
 from agent.engine.messages import Message
-from agent.history.database import Db, count_up, key_of, mark
-from agent.history.erasure import bury, tombstone, was_forgotten
+from agent.history.deliveries import Router
+from agent.history.erasure import is_about_forgotten_message, is_forgotten_message, was_deleted
+from agent.history.marks import Db, count_up, mark
+from agent.history.queries import moment
 from agent.history.summaries import refresh, touch
-from agent.state.erasure import without_quote
+from agent.state.erasure import key_of, without_quotes
 
 TEXT_CHARACTERS = 4000
 _FINDINGS = {EMOTION: ("emotion", Emotion), CAUSE: ("cause", Cause)}
 
 
-class Leftover(NamedTuple):
-    """A message that was erased while it was being analysed, and so has reached the engine's state."""
-
-    conversation_id: str
-    message_id: str
-    is_whole: bool  # nothing of the conversation should be left
-
-
-def is_news(db: Db, message: Message) -> bool:
-    """Whether the engine has yet to be given this message."""
-    key = key_of(message.conversation_id)
-    row = _row(db, key, message.message_id)
-    is_known = not row["failed"] if row else _is_trimmed(db, key, message.message_id)
-    return not is_known and tombstone(db, key, message.message_id) != "deleted"
+def admit(db: Db, messages: Iterable[Message], now: float) -> list[Message]:
+    """The messages that are neither repeats nor erased. One without a time gets that of its arrival."""
+    return [message.arrived_at(moment(now)) for message in messages if _is_new(db, message)]
 
 
 def record_messages(db: Db, messages: Iterable[tuple[Message, float]]) -> None:
@@ -43,13 +35,7 @@ def record_messages(db: Db, messages: Iterable[tuple[Message, float]]) -> None:
         has_text = row and (row["text"] or row["deleted"]) and not row["failed"]
         if has_text or _is_trimmed(db, key, message_id):
             continue
-        if was_forgotten(db, key, sent):
-            bury(db, key, message_id, "in flight", sent)
-            continue
-        db.execute(
-            "DELETE FROM tombstones WHERE key = ? AND id = ? AND kind = 'in flight'", (key, message_id)
-        )
-        deleted = tombstone(db, key, message_id) == "deleted"
+        deleted = was_deleted(db, key, message_id)
         text = "" if deleted else message.text[:TEXT_CHARACTERS]
         clipped = not deleted and text != message.text
         timestamp = message.timestamp and message.timestamp.isoformat()
@@ -64,28 +50,22 @@ def record_messages(db: Db, messages: Iterable[tuple[Message, float]]) -> None:
     refresh(db, changed)
 
 
-def record_events(db: Db, events: Iterable[tuple[Event, float]], sinks: Collection[str]) -> set[Leftover]:
+def record_events(db: Db, events: Iterable[tuple[Event, float]], router: Router) -> None:
     """An alert and its deliveries are written together, so a crash neither loses nor doubles them."""
-    changed, leftovers = set(), set()
+    changed = set()
     for event, sent in events:
-        key = key_of(event.conversation_id)
-        if was_forgotten(db, key, sent):
+        key, envelope = key_of(event.conversation_id), msgspec.json.decode(event.json)
+        written = datetime.fromisoformat(envelope["time"]).timestamp() if "time" in envelope else 0
+        if is_about_forgotten_message(db, key, event.message_id, written):
             continue
-        if buried := tombstone(db, key, event.message_id):
-            has_resumed = db.execute("SELECT 1 FROM conversations WHERE key = ?", (key,)).fetchone()
-            is_forgotten = was_forgotten(db, key, 0) and not has_resumed
-            leftovers.add(Leftover(event.conversation_id, event.message_id, is_forgotten))
-            if buried == "in flight" or is_forgotten:
-                continue
         if event.type == ALERT:
-            is_new = _record_alert(db, key, event, sent, sinks)
+            is_new = _record_alert(db, key, event, envelope["data"], sent, router)
         else:
-            is_new = _record_finding(db, key, event, sent, deleted=bool(buried))
+            is_new = _record_finding(db, key, event, envelope["data"], sent)
         if is_new:
             touch(db, event.conversation_id, sent)
             changed.add(key)
     refresh(db, changed)
-    return leftovers
 
 
 def record_failures(db: Db, messages: Iterable[Message]) -> None:
@@ -98,15 +78,26 @@ def record_failures(db: Db, messages: Iterable[Message]) -> None:
         refresh(db, [key])
 
 
-def _record_finding(db: Db, key: str, event: Event, sent: float, deleted: bool) -> bool:
+def _is_new(db: Db, message: Message) -> bool:
+    key = key_of(message.conversation_id)
+    row = _row(db, key, message.message_id)
+    is_known = not row["failed"] if row else _is_trimmed(db, key, message.message_id)
+    return not (
+        is_known or was_deleted(db, key, message.message_id) or is_forgotten_message(db, key, message)
+    )
+
+
+def _record_finding(db: Db, key: str, event: Event, data: dict[str, Any], sent: float) -> bool:
     column, shape = _FINDINGS[event.type]
-    data = msgspec.json.decode(event.json)["data"]
     row = _row(db, key, event.message_id)
     if row and row[column]:
         return False
     if not row and _is_trimmed(db, key, event.message_id):
         return bool(_log(db, key, event, sent))
-    finding = msgspec.json.encode(msgspec.convert(data, shape))
+    finding, deleted = (
+        msgspec.json.encode(msgspec.convert(data, shape)),
+        was_deleted(db, key, event.message_id),
+    )
     db.execute(
         f"INSERT INTO messages (key, id, received, speaker, role, deleted, turn, {column})"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -117,24 +108,25 @@ def _record_finding(db: Db, key: str, event: Event, sent: float, deleted: bool) 
     return True
 
 
-def _record_alert(db: Db, key: str, event: Event, sent: float, sinks: Collection[str]) -> bool:
-    for quote in msgspec.json.decode(event.json)["data"]["evidence"]:
-        if tombstone(db, key, quote["message_id"]):
-            event = without_quote(event, quote["message_id"])
+def _record_alert(db: Db, key: str, event: Event, data: dict[str, Any], sent: float, router: Router) -> bool:
+    quoted = [quote["message_id"] for quote in data["evidence"]]
+    erased = {it for it in quoted if was_deleted(db, key, it) or is_about_forgotten_message(db, key, it, 0)}
+    event = without_quotes(event, erased)
     if not (seq := _log(db, key, event, sent)):
         return False
     count_up(db, "alerts")
-    # A new history reads Kafka's history, and must not page anyone about it.
-    if sinks and sent >= mark(db, "created"):
-        db.executemany(
-            "INSERT INTO deliveries (sink, event, key) VALUES (?, ?, ?)", [(sink, seq, key) for sink in sinks]
-        )
+    # The past pages nobody: neither old chats, nor what a new database finds on Kafka.
+    if not event.is_history and sent >= mark(db, "created"):
+        query = "INSERT INTO deliveries (sink, event, key) VALUES (?, ?, ?)"
+        db.executemany(query, [(destination, seq, key) for destination in router(event)])
     return True
 
 
 def _log(db: Db, key: str, event: Event, sent: float) -> int | None:
-    query = "INSERT OR IGNORE INTO events (id, key, type, received, json) VALUES (?, ?, ?, ?, ?)"
-    cursor = db.execute(query, (event.id, key, event.type, sent, event.json))
+    cursor = db.execute(
+        "INSERT OR IGNORE INTO events (id, key, message_id, type, received, json) VALUES (?, ?, ?, ?, ?, ?)",
+        (event.id, key, event.message_id, event.type, sent, event.json),
+    )
     return cursor.lastrowid if cursor.rowcount else None
 
 

@@ -3,10 +3,11 @@
 import hmac
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from agent.engine.messages import MAX_ID_BYTES, Message
 
+ALERT_MARK = "[moodwire]"  # how our own posts are known when a platform sends them back
 _SIGNATURE_SECONDS = 300
 
 
@@ -36,7 +37,15 @@ class News(NamedTuple):
     reply: Mapping[str, str] | None = None
 
 
+class PlatformSettings(Protocol):
+    """A dataclass whose fields become settings of `serve`; see `agent.settings`."""
+
+    def account(self) -> Account | None:
+        """None while the platform is off."""
+
+
 class Platform(NamedTuple):
+    settings: type[PlatformSettings]
     is_genuine: Callable[[Call, str], bool]
     read: Callable[[bytes, Account], News]
 

@@ -6,7 +6,7 @@ from agent.inputs.slack import live as slack
 from agent.inputs.telegram import live as telegram
 
 PLATFORMS = {
-    "slack": Platform(slack.is_genuine, slack.read),
-    "telegram": Platform(telegram.is_genuine, telegram.read),
-    "chatwoot": Platform(chatwoot.is_genuine, chatwoot.read),
+    "slack": Platform(slack.Settings, slack.is_genuine, slack.read),
+    "telegram": Platform(telegram.Settings, telegram.is_genuine, telegram.read),
+    "chatwoot": Platform(chatwoot.Settings, chatwoot.is_genuine, chatwoot.read),
 }

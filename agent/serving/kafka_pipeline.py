@@ -1,49 +1,48 @@
-"""The front of the workers: messages go to Kafka, and the history follows the topics."""
+"""The front of the workers: messages go to Kafka, erasures to Redis, and the history follows both."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
-from prometheus_client import Gauge
+import msgspec
 
-from agent.engine.events import ALERT
 from agent.engine.messages import Message
-from agent.history.database import History, mark, set_mark
-from agent.history.erasure import Erasure, erase
-from agent.history.writing import is_news, record_messages
-from agent.monitoring.outage import until_available
-from agent.serving import kafka_records
-from agent.serving.erasure_log import ErasureLog
-from agent.serving.kafka_records import Fetched
+from agent.history.database import History
+from agent.history.deliveries import Router
+from agent.history.erasure import HAS_WORKERS, erase_as_of, unfinished, was_forgotten
+from agent.history.marks import Db, mark, set_mark
+from agent.history.writing import admit, record_messages
+from agent.monitoring.outage import Unavailable, until_available
+from agent.serving.erasing import Eraser
+from agent.serving.kafka_follower import Follower
+from agent.state.erasure import WHOLE, Erasure, key_of
+from agent.state.erasure_log import ErasureLog, LoggedErasure
 from agent.state.redis import RedisStore
-from agent.stream.consumer import reading
-from agent.stream.kafka import EVENT_STREAMS, FAILURES, STREAMS, Kafka
+from agent.stream.kafka import MESSAGES, Kafka, Outgoing
 from agent.stream.producer import Producer
 from agent.stream.topics import ensure_topics
-from agent.web.pipeline import Busy, Pipeline
+from agent.web.pipeline import Busy
 
-_BATCH = 1000
-_SECONDS_BETWEEN_CHECKS = 5
-
-BOARD_LAG = Gauge("moodwire_board_lag", "Kafka records that `serve` has yet to read.")
+_LAST_LOGGED = "erasure"  # a mark: how far the log of erasures has been read
 
 
-class KafkaPipeline(Pipeline):
+class KafkaPipeline:
     def __init__(
-        self, history: History, store: RedisStore, sinks: Collection[str], kafka: Kafka, kept_seconds: float
+        self, history: History, router: Router, store: RedisStore, kafka: Kafka, kept_seconds: float
     ) -> None:
-        super().__init__(history, store, sinks)
-        self._kafka, self._kept_seconds = kafka, kept_seconds
-        self._streams = {kafka.topic(stream): stream for stream in STREAMS}
+        self._history, self._store, self._kafka = history, store, kafka
         self._producer = Producer(kafka)
-        self._erasures = ErasureLog(store, kafka.prefix)
+        self._follower = Follower(history, router, kafka, kept_seconds)
+        self._eraser, self._log = Eraser(history, store, kafka.prefix), ErasureLog(store, kafka.prefix)
+        self._announced: set[Erasure] = set()
         self._unacknowledged = 0
 
     async def start(self) -> None:
-        await self.store.check()
+        await self._store.check()
         await ensure_topics(self._kafka)
-        while await self._apply_erasures(wait=False):  # those made while this process was away
+        await self._history.write(set_mark, HAS_WORKERS, True)
+        while await self._exchange_erasures(wait=False):  # those made while this process was away
             pass
 
     async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
@@ -51,96 +50,66 @@ class KafkaPipeline(Pipeline):
             raise Busy
         self._unacknowledged += len(messages)
         try:
-            news = await self.history.read(
-                lambda db: [message for message in messages if is_news(db, message)]
-            )
             sent = time.time()
-            await self._producer.send_messages(news)
-            # Kafka will bring them too, but their sender may look at once.
-            await self.history.write(record_messages, [(message, sent) for message in news])
+            admitted, erasures = await self._history.read(
+                lambda db: (admit(db, messages, sent), unfinished(db))
+            )
+            await self._announce(erasures)
+            await self._producer.send_messages(admitted)
+            await self._history.write(_show, admitted, sent)
         finally:
             self._unacknowledged -= len(messages)
 
+    async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
+        if not (await self._eraser.erase(conversation_id, message_id)).delay:
+            return True
+        with contextlib.suppress(Unavailable):
+            await self._announce(await self._history.read(unfinished))
+        return False
+
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._follow_erasures())
-            await until_available(self._follow_topics, self._note_trouble)
+            tasks.create_task(self._follower.run())
+            while True:
+                await until_available(lambda: self._exchange_erasures(wait=True))
+
+    async def check(self) -> None:
+        await self._store.check()
+        if self._follower.trouble:
+            raise Unavailable(str(self._follower.trouble))
 
     async def close(self) -> None:
         await self._producer.close()
-        await super().close()
+        await self._store.close()
 
-    async def _erase(self, erasure: Erasure) -> bool:
-        existed = await super()._erase(erasure)
-        await self._erasures.append(erasure)
-        return existed
-
-    async def _follow_topics(self) -> None:
-        """One consumer lasts through outages: it reconnects by itself, and cannot stop cleanly during one."""
-        async with reading(self._kafka, STREAMS, from_start=True) as consumer:
-            partitions: set[TopicPartition] = set()
-            next_check = 0.0
-            while True:
-                if consumer.assignment() != partitions:  # at the start, and when partitions are added
-                    partitions = consumer.assignment()
-                    await until_available(lambda: self._resume(consumer), self._note_trouble)
-                if time.monotonic() > next_check:
-                    await until_available(lambda: self._measure_lag(consumer), self._note_trouble)
-                    next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
-                self._trouble = None
-                await self._read_batch(consumer)
-
-    async def _resume(self, consumer: AIOKafkaConsumer) -> None:
-        ends = await self._end_offsets(consumer)
-        offsets = await self.history.read(kafka_records.saved_offsets, list(ends))
-        for (partition, end), offset in zip(ends.items(), offsets, strict=True):
-            if 0 < offset <= end:  # past the end, the topic was made anew
-                consumer.seek(partition, offset)
-
-    async def _measure_lag(self, consumer: AIOKafkaConsumer) -> None:
-        """Also how a missing broker is noticed: fetching would just stay silent."""
-        ends = await self._end_offsets(consumer)
-        BOARD_LAG.set(sum([end - await consumer.position(partition) for partition, end in ends.items()]))
-
-    async def _end_offsets(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, int]:
-        try:
-            async with asyncio.timeout(_SECONDS_BETWEEN_CHECKS):
-                return dict(await consumer.end_offsets(list(consumer.assignment())))
-        except FAILURES as error:
-            raise self._kafka.unavailable(error) from None
-
-    async def _read_batch(self, consumer: AIOKafkaConsumer) -> None:
-        # Alerts are asked for by name, so that they never queue behind a backlog of transcripts.
-        alerts = [it for it in consumer.assignment() if self._streams[it.topic] == EVENT_STREAMS[ALERT]]
-        batches = [*(await consumer.getmany(timeout_ms=1000, max_records=_BATCH)).values()]
-        batches += (await consumer.getmany(*alerts, max_records=_BATCH)).values()
-        fetched = [
-            Fetched(
-                self._streams[it.topic],
-                it.topic,
-                it.partition,
-                it.offset,
-                it.timestamp / 1000,
-                it.value or b"",
+    async def _announce(self, erasures: Sequence[Erasure]) -> None:
+        """Once Redis is back a worker may be quicker than we are. It must meet these before any message."""
+        if new := [erasure for erasure in erasures if erasure not in self._announced]:
+            await self._producer.send(
+                Outgoing(MESSAGES, erasure.conversation_id.encode(), msgspec.json.encode(erasure))
+                for erasure in new
             )
-            for records in batches
-            for it in records
-        ]
-        if fetched:
-            leftovers = await until_available(
-                lambda: self.history.write(kafka_records.apply, fetched, self.sinks, self._kept_seconds),
-                self._note_trouble,
-            )
-            await until_available(lambda: self._clean_up(leftovers))
+        self._announced = set(erasures)
 
-    async def _follow_erasures(self) -> None:
-        while True:
-            await until_available(lambda: self._apply_erasures(wait=True))
+    async def _exchange_erasures(self, wait: bool) -> bool:
+        """Finish our own, then follow those of others. Says whether the log held any."""
+        for erasure in await self._history.read(unfinished):
+            await self._eraser.finish(erasure)
+        logged = await self._log.after(await self._history.read(mark, _LAST_LOGGED, "0"), wait)
+        if logged:
+            await self._history.write(_follow_log, logged)
+            await self._history.scrub()
+        return bool(logged)
 
-    async def _apply_erasures(self, wait: bool) -> bool:
-        entries = await self._erasures.after(await self.history.read(mark, "erasure", "0"), wait)
-        if entries:
-            await self.history.write(lambda db: [erase(db, erasure) for erasure in entries.values()])
-            await self.history.write(set_mark, "erasure", list(entries)[-1])
-            await self.history.scrub()
-        return bool(entries)
+
+def _show(db: Db, messages: Sequence[Message], sent: float) -> None:
+    """Their sender may look at once. If an erasure came meanwhile, Kafka's times decide which it covers."""
+    record_messages(
+        db, [(it, sent) for it in messages if not was_forgotten(db, key_of(it.conversation_id), sent)]
+    )
+
+
+def _follow_log(db: Db, logged: Mapping[str, LoggedErasure]) -> None:
+    for erasure in logged.values():
+        erase_as_of(db, *erasure)
+    set_mark(db, _LAST_LOGGED, list(logged)[-1])

@@ -10,8 +10,12 @@ import structlog
 from agent.engine.analysis import Alert, Cause, Emotion
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
 from agent.engine.messages import InvalidMessage, Message, Role, parse_message
-from agent.history.database import Db, mark, set_mark
-from agent.history.writing import Leftover, record_events, record_failures, record_messages
+from agent.history.deliveries import Router
+from agent.history.erasure import forget_late_message, is_forgotten_message, was_forgotten
+from agent.history.marks import Db, mark, set_mark
+from agent.history.queries import moment
+from agent.history.writing import record_events, record_failures, record_messages
+from agent.state.erasure import key_of
 from agent.stream.kafka import DEAD_LETTERS, MESSAGES
 
 _FINDINGS = {EMOTION: Emotion, CAUSE: Cause, ALERT: Alert}
@@ -26,6 +30,7 @@ class Fetched(NamedTuple):
     offset: int
     sent: float
     value: bytes
+    is_history: bool = False
 
 
 class _Envelope(msgspec.Struct):
@@ -46,7 +51,7 @@ def saved_offsets(db: Db, partitions: Iterable[tuple[str, int]]) -> list[int]:
     return [mark(db, f"offset:{topic}:{partition}") for topic, partition in partitions]
 
 
-def apply(db: Db, records: Collection[Fetched], sinks: Collection[str], kept_seconds: float) -> set[Leftover]:
+def apply(db: Db, records: Collection[Fetched], router: Router, kept_seconds: float) -> None:
     messages: list[tuple[Message, float]] = []
     failures: list[Message] = []
     events: list[tuple[tuple[int, int], Event, float]] = []
@@ -62,12 +67,21 @@ def apply(db: Db, records: Collection[Fetched], sinks: Collection[str], kept_sec
         else:
             failures += _messages(record)
     events.sort(key=lambda item: item[0])
-    record_messages(db, messages)
-    leftovers = record_events(db, [(event, sent) for _, event, sent in events], sinks)
+    record_messages(db, [(message, sent) for message, sent in messages if _is_kept(db, message, sent)])
+    dated = ((event, sent) for _, event, sent in events)
+    record_events(
+        db, [it for it in dated if not was_forgotten(db, key_of(it[0].conversation_id), it[1])], router
+    )
     record_failures(db, failures)
     for (topic, partition), offset in {(item.topic, item.partition): item.offset for item in records}.items():
         set_mark(db, f"offset:{topic}:{partition}", offset + 1)
-    return leftovers
+
+
+def _is_kept(db: Db, message: Message, sent: float) -> bool:
+    key = key_of(message.conversation_id)
+    if is_erased := was_forgotten(db, key, sent) or is_forgotten_message(db, key, message):
+        forget_late_message(db, message, sent)
+    return not is_erased
 
 
 def _messages(record: Fetched) -> list[Message]:
@@ -75,7 +89,7 @@ def _messages(record: Fetched) -> list[Message]:
         message = parse_message(record.value)
     except InvalidMessage:  # a worker makes a dead letter of it
         return []
-    return [] if message.is_blank else [message]
+    return [] if message.is_blank else [message.arrived_at(moment(record.sent))]
 
 
 def _events(record: Fetched) -> list[tuple[tuple[int, int], Event]]:
@@ -87,5 +101,12 @@ def _events(record: Fetched) -> list[tuple[tuple[int, int], Event]]:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError):
         log.warning("skipped a record that is no event", topic=record.topic, offset=record.offset)
         return []
-    event = Event(envelope.id, envelope.type, subject.conversation_id, subject.message_id, record.value)
+    event = Event(
+        envelope.id,
+        envelope.type,
+        subject.conversation_id,
+        subject.message_id,
+        record.value,
+        record.is_history,
+    )
     return [((subject.turn, list(_FINDINGS).index(envelope.type)), event)]

@@ -1,59 +1,120 @@
-"""The engine in this process. The history's inbox stands in for Kafka, and its event log for the topics."""
+"""The engine in this process. A batch is one transaction: out of the inbox, and all its results in."""
 
-import contextlib
+import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import structlog
 
 from agent.engine.engine import Engine
-from agent.engine.events import Event
-from agent.engine.messages import InvalidMessage, Message, parse_message
-from agent.history import inbox
+from agent.engine.messages import Message, parse_message
+from agent.history import inbox, states
 from agent.history.database import History
-from agent.history.writing import Leftover, record_events, record_failures
-from agent.monitoring.outage import until_available
-from agent.state.processor import Processor
-from agent.state.records import DeadLetter, Record
-from agent.state.store import Store
-from agent.web.pipeline import Busy, Pipeline
+from agent.history.deliveries import Router
+from agent.history.erasure import HAS_WORKERS
+from agent.history.marks import Db, set_mark
+from agent.history.writing import record_events, record_failures
+from agent.monitoring import metrics
+from agent.monitoring.outage import Unavailable, until_available
+from agent.serving.erasing import Eraser
+from agent.state.changes import Change, Parsed, compute_changes
+from agent.state.erasure import WHOLE, key_of
+from agent.state.records import Record
+from agent.state.store import ABSENT, Entry
+from agent.web.pipeline import Busy
 
 _BATCH = 128
 
+log = structlog.get_logger()
 
-class LocalPipeline(Pipeline):
-    def __init__(self, history: History, store: Store, sinks: Collection[str], engine: Engine) -> None:
-        super().__init__(history, store, sinks)
-        self._processor = Processor(engine, store, publisher=self)
-        self._leftovers: set[Leftover] = set()
+
+class Batch(NamedTuple):
+    items: dict[int, Parsed]  # by their place in the inbox
+    entries: dict[str, Entry]  # by conversation id
+
+
+class LocalPipeline:
+    def __init__(self, history: History, router: Router, engine: Engine) -> None:
+        self._history, self._router, self._engine = history, router, engine
+        self._engine_thread = ThreadPoolExecutor(1, thread_name_prefix="engine")
+        self._trouble: Unavailable | None = None
 
     async def start(self) -> None:
-        await self.store.check()
+        await self._history.write(_begin, self._router)
 
     async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
-        if not await self.history.write(inbox.add, messages, max_backlog):
+        if not await self._history.write(inbox.add, messages, max_backlog):
             raise Busy
+
+    async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
+        await Eraser(self._history).erase(conversation_id, message_id)
+        return True
 
     async def run(self) -> None:
         while True:
-            await until_available(self._step, self._note_trouble)
+            seen = self._history.version
+            is_busy = await until_available(self.step, self._note_trouble)
             self._trouble = None
+            if not is_busy:
+                await self._history.changed_since(seen)
+
+    async def step(self) -> bool:
+        """Analyse one batch, and say whether there was one."""
+        batch = await self._history.read(_take)
+        if not batch.items:
+            return False
+        changes = await asyncio.get_running_loop().run_in_executor(
+            self._engine_thread, compute_changes, self._engine, list(batch.items.values()), batch.entries
+        )
+        for change in await self._history.write(_commit, batch, changes, self._router):
+            metrics.count(change.outcomes, change.blank, change.repeated)
+            metrics.DEAD_LETTERS.inc(len(change.dead_letters))
+            for letter in change.dead_letters:
+                log.warning("could not analyse a message", reason=letter.reason)
+        metrics.BATCH_SIZE.observe(len(batch.items))
+        return True
+
+    async def check(self) -> None:
+        if self._trouble:
+            raise Unavailable(str(self._trouble))
 
     async def close(self) -> None:
-        self._processor.close()
-        await super().close()
+        self._engine_thread.shutdown()
 
-    async def publish(self, events: Sequence[Event], dead_letters: Sequence[DeadLetter]) -> None:
-        dated = [(event, time.time()) for event in events]
-        self._leftovers |= await self.history.write(record_events, dated, self.sinks)
-        for letter in dead_letters:
-            with contextlib.suppress(InvalidMessage):
-                await self.history.write(record_failures, [parse_message(letter.record.value or b"")])
+    def _note_trouble(self, error: Unavailable) -> None:
+        self._trouble = error
 
-    async def _step(self) -> None:
-        seen = self.history.version
-        if records := await self.history.read(inbox.oldest, _BATCH):
-            await self._processor.process([Record(record) for record in records.values()])
-            await self._clean_up(self._leftovers)
-            self._leftovers.clear()
-            await self.history.write(inbox.remove_through, max(records))
-        else:
-            await self.history.changed_since(seen)
+
+def _begin(db: Db, router: Router) -> None:
+    set_mark(db, HAS_WORKERS, False)
+    record_events(db, [(event, time.time()) for event in states.take_outboxes(db)], router)
+
+
+def _take(db: Db) -> Batch:
+    records = inbox.oldest(db, _BATCH)
+    items = {seq: Parsed(parse_message(record), Record(record)) for seq, record in records.items()}
+    ids = {key_of(item.conversation_id): item.conversation_id for item in items.values()}
+    return Batch(items, {ids[key]: entry for key, entry in states.load(db, ids).items()})
+
+
+def _commit(db: Db, batch: Batch, changes: Mapping[str, Change], router: Router) -> list[Change]:
+    """A conversation that an erasure touched meanwhile is left out; what remains of it is analysed again."""
+    stale = {batch.items[seq].conversation_id for seq in inbox.missing(db, batch.items)}
+    for conversation_id in changes:
+        entry = batch.entries.get(conversation_id)
+        if states.revision(db, key_of(conversation_id)) != (entry.revision if entry else ABSENT):
+            stale.add(conversation_id)
+    holding = {name: change for name, change in changes.items() if name not in stale}
+    done = {seq: item for seq, item in batch.items.items() if item.conversation_id in holding}
+
+    now = time.time()
+    inbox.remove(db, done)
+    for conversation_id, change in holding.items():
+        if change.write:
+            states.save(db, key_of(conversation_id), change.write.entry._replace(outbox=b""), now)
+    record_events(db, [(event, now) for change in holding.values() for event in change.events], router)
+    failed = {letter.record for change in holding.values() for letter in change.dead_letters}
+    record_failures(db, [item.message for item in done.values() if item.record in failed])
+    return list(holding.values())

@@ -80,7 +80,7 @@ class _Server(uvicorn.Server):
 async def run(
     service: Service,
     listener: socket.socket,
-    sinks: Sequence[Destination],
+    destinations: Sequence[Destination],
     limits: Limits,
     demo: bool,
     on_ready: Callable[[], None],
@@ -90,11 +90,12 @@ async def run(
         stack.push_async_callback(history.close)
         stack.push_async_callback(pipeline.close)
         await _sweep(service, limits)
+        await history.scrub()  # the last run may have been killed in the middle of an erasure
         await pipeline.start()
         jobs = [
             pipeline.run(),
             _keep_sweeping(service, limits),
-            *(Sender(sink, history).run() for sink in sinks),
+            *(Sender(destination, history).run() for destination in destinations),
         ]
         if demo:
             player = Demo(pipeline)
@@ -147,5 +148,3 @@ async def _sweep(service: Service, limits: Limits) -> None:
         log.error("dropped what waited too long", deliveries=expired.deliveries, messages=expired.unanalysed)
     if expired.rows:
         await service.history.scrub()
-    await service.pipeline.store.check()  # the SQLite store drops its idle conversations then
-    await service.pipeline.store.scrub()

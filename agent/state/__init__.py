@@ -1,1 +1,1 @@
-"""Where conversations are kept between messages: one contract, on Redis or SQLite."""
+"""Conversations between messages: the five steps that change one, its format, its store and its erasure."""

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from agent.engine.conversation import SEEN_MESSAGES
 from agent.engine.engine import Engine, Outcome
 from agent.engine.events import Event
 from agent.engine.messages import Message
 from agent.state import codec
 from agent.state.codec import MAX_ENTRY_BYTES, State, UnreadableState
+from agent.state.erasure import Tombstone
 from agent.state.isolation import process_isolating_failures
 from agent.state.progress import advanced, is_behind
 from agent.state.records import DeadLetter, Record
@@ -31,13 +34,10 @@ class Change:
 
     write: Write | None = None
     outcomes: list[Outcome] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     blank: int = 0
     repeated: int = 0
-
-    @property
-    def events(self) -> list[Event]:
-        return [event for outcome in self.outcomes for event in outcome.events]
 
     @property
     def is_too_large(self) -> bool:
@@ -49,41 +49,54 @@ class Change:
 
 
 def compute_changes(
-    engine: Engine, items: Sequence[Parsed], entries: Mapping[str, Entry]
+    engine: Engine,
+    items: Sequence[Parsed],
+    entries: Mapping[str, Entry],
+    tombstones: Mapping[str, Tombstone] = {},
 ) -> dict[str, Change]:
     changes = {item.conversation_id: Change() for item in items}
     states = {key: _read(entries.get(key)) for key in changes}
     readable = {key: state for key, state in states.items() if isinstance(state, State)}
 
-    fresh: dict[tuple[str, str], Parsed] = {}
+    records: dict[int, Record] = {}  # by the identity of the object that the engine is given
     for item in items:
         change, state = changes[item.conversation_id], states[item.conversation_id]
         if isinstance(state, UnreadableState):
             change.dead_letters.append(DeadLetter(item.record, str(state)))
         elif item.message.is_blank:
             change.blank += 1
-        elif _identity(item.message) in fresh or _was_applied(item, state):
-            change.repeated += 1
         else:
-            fresh[_identity(item.message)] = item
+            change.repeated += 1  # until the engine takes it
+            if not _is_past(item, state, tombstones.get(item.conversation_id)):
+                records[id(item.message)] = item.record
 
     conversations = {key: state.conversation for key, state in readable.items()}
-    outcomes, failures = process_isolating_failures(
-        engine, [item.message for item in fresh.values()], conversations
-    )
-    for outcome in outcomes:
-        changes[outcome.analysis.message.conversation_id].outcomes.append(outcome)
+    messages = [item.message for item in items if id(item.message) in records]
+    outcomes, failures = process_isolating_failures(engine, messages, conversations)
     for message, reason in failures:
-        changes[message.conversation_id].dead_letters.append(
-            DeadLetter(fresh[_identity(message)].record, reason)
-        )
+        change = changes[message.conversation_id]
+        change.dead_letters.append(DeadLetter(records[id(message)], reason))
+        change.repeated -= 1
+    applied: dict[str, list[Record]] = {}
+    for outcome in outcomes:
+        message = outcome.analysis.message
+        change, record = changes[message.conversation_id], records[id(message)]
+        change.outcomes.append(outcome)
+        change.events += [replace(event, is_history=record.is_history) for event in outcome.events]
+        change.repeated -= 1
+        applied.setdefault(message.conversation_id, []).append(record)
 
-    for key, change in changes.items():
-        if change.outcomes:
-            positions = (fresh[_identity(done.analysis.message)].record.position for done in change.outcomes)
-            state = State(conversations[key], advanced(readable[key].progress, filter(None, positions)))
-            entry = Entry(new_revision(), codec.encode_state(state), codec.encode_outbox(change.events))
-            change.write = Write(entries[key].revision if key in entries else ABSENT, entry)
+    for key, done in applied.items():
+        change, positions = changes[key], filter(None, (record.position for record in done))
+        state = State(
+            conversations[key], advanced(readable[key].progress, positions), readable[key].forgotten
+        )
+        if tombstone := tombstones.get(key):
+            state, change.events = tombstone.blank(
+                replace(state, forgotten=tombstone.forgotten), change.events
+            )
+        entry = Entry(new_revision(), codec.encode_state(state), codec.encode_outbox(change.events))
+        change.write = Write(entries[key].revision if key in entries else ABSENT, entry)
     return changes
 
 
@@ -97,13 +110,9 @@ def _read(entry: Entry | None) -> State | UnreadableState:
         return error
 
 
-def _was_applied(item: Parsed, state: State) -> bool:
-    if state.conversation.has_seen(item.message.message_id):
+def _is_past(item: Parsed, state: State, tombstone: Tombstone | None) -> bool:
+    """What the engine cannot know by a message's id: that it was erased, or applied too long ago."""
+    if tombstone and tombstone.covers(item.message, item.record.sent):
         return True
-    # Ids are the surer test, so positions are asked only once some ids have been forgotten.
     position = item.record.position
     return bool(position and state.conversation.turn > SEEN_MESSAGES and is_behind(position, state.progress))
-
-
-def _identity(message: Message) -> tuple[str, str]:
-    return message.conversation_id, message.message_id

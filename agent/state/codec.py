@@ -1,7 +1,7 @@
 """Stored state: one byte of format version, then MessagePack. An outbox is also deflated.
 
 To change what is stored, raise FORMAT, keep reading the earlier formats, and add a sample of the
-new one to tests/agent/state/samples/.
+new one to tests/support/released/.
 """
 
 import zlib
@@ -11,10 +11,11 @@ import msgspec
 
 from agent.engine.conversation import Conversation
 from agent.engine.events import Event
+from agent.engine.rules.migration import check_state
 from agent.errors import UserError
 from agent.state.progress import Progress
 
-FORMAT = 1
+FORMAT = 2  # format 1 differs only by lacking fields that have defaults
 MAX_ENTRY_BYTES = 100_000  # a state and its outbox together
 
 
@@ -25,6 +26,7 @@ class UnreadableState(UserError):
 class State(msgspec.Struct, frozen=True):
     conversation: Conversation = msgspec.field(default_factory=Conversation)
     progress: Progress = msgspec.field(default_factory=dict)
+    forgotten: float = 0  # the time of the last erasure before it began
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -39,9 +41,11 @@ def encode_state(state: State) -> bytes:
 
 def decode_state(stored: bytes) -> State:
     try:
-        return _decode_state(_body(stored))
+        state = _decode_state(_body(stored))
+        check_state(state.conversation.rules)
+        return state
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        raise UnreadableState("the conversation's stored state is damaged") from None
+        raise UnreadableState("the conversation's stored state is damaged, or from a later release") from None
 
 
 def encode_outbox(events: Sequence[Event]) -> bytes:
@@ -56,7 +60,8 @@ def decode_outbox(stored: bytes) -> list[Event]:
 
 
 def _body(stored: bytes) -> memoryview:
-    if stored[:1] != _HEADER:
-        found = int.from_bytes(stored[:1])
-        raise UnreadableState(f"the conversation is stored in format {found}; this release reads {FORMAT}")
+    if not 1 <= (found := int.from_bytes(stored[:1])) <= FORMAT:
+        raise UnreadableState(
+            f"the conversation is stored in format {found}; this release reads up to {FORMAT}"
+        )
     return memoryview(stored)[1:]

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import structlog
 
@@ -13,6 +14,7 @@ from agent.engine.messages import InvalidMessage, parse_message
 from agent.monitoring import metrics
 from agent.state.changes import Change, Parsed, compute_changes
 from agent.state.codec import UnreadableState, decode_outbox
+from agent.state.erasure import Erasure, Tombstone, clean_entry, erase, load_tombstones, parse_erasure
 from agent.state.records import DeadLetter, Publisher, Record
 from agent.state.store import Entry, Store
 
@@ -33,15 +35,19 @@ class Processor:
 
     async def process(self, records: Sequence[Record]) -> None:
         """Acknowledge the records only once this returns. After `Unavailable`, call it again with them."""
-        pending, dead_letters = _parse(records)  # step 1
+        pending, erasures, dead_letters = _parse(records)  # step 1
+        for erasure in erasures:  # each covers what came before its time, wherever it stands in the batch
+            await erase(self.store, erasure)
         limit = MESSAGES_PER_WRITE
         while pending:
             now, later = _split(pending, limit)
-            entries = await self._load({item.conversation_id for item in now})  # step 2
-            changes = await self._analyse(now, entries)  # step 3
+            entries, tombstones = await self._load({item.conversation_id for item in now})  # step 2
+            changes = await self._analyse(now, entries, tombstones)  # step 3
             refused = [letter for change in changes.values() for letter in change.dead_letters]
             await self._reject(refused)  # now: once later messages are saved, these may pass for repeats
-            saved = await self._save(changes)  # step 4, before publishing: a crash resends the events
+            saved = await self._save(
+                changes, tombstones
+            )  # step 4, before publishing: a crash resends the events
             await self._publish(saved)  # step 5
             settled = {letter.record for letter in refused}
             again = (item for item in now if item.conversation_id not in saved and item.record not in settled)
@@ -54,23 +60,39 @@ class Processor:
     def close(self) -> None:
         self._engine_thread.shutdown()
 
-    async def _load(self, conversation_ids: set[str]) -> dict[str, Entry]:
+    async def _load(self, conversation_ids: set[str]) -> tuple[dict[str, Entry], dict[str, Tombstone]]:
         """Events left in an outbox go first: whoever saved them may have died before publishing."""
-        entries = await self.store.load(conversation_ids)
+        entries, tombstones = await asyncio.gather(
+            self.store.load(conversation_ids), load_tombstones(self.store, conversation_ids)
+        )
+        for key, tombstone in tombstones.items():
+            if key in entries and tombstone.clean(entries[key]) is not entries[key]:
+                del entries[key]
+                if cleaned := await clean_entry(self.store, key, tombstone):
+                    entries[key] = cleaned
         if left := {key: events for key, entry in entries.items() if (events := _outbox(entry))}:
             await self.publisher.publish([event for events in left.values() for event in events], [])
             await self.store.clear_outboxes({key: entries[key].revision for key in left})
-        return entries
+        return entries, tombstones
 
-    async def _analyse(self, items: Sequence[Parsed], entries: Mapping[str, Entry]) -> dict[str, Change]:
+    async def _analyse(
+        self, items: Sequence[Parsed], entries: Mapping[str, Entry], tombstones: Mapping[str, Tombstone]
+    ) -> dict[str, Change]:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._engine_thread, compute_changes, self.engine, items, entries)
+        return await loop.run_in_executor(
+            self._engine_thread, compute_changes, self.engine, items, entries, tombstones
+        )
 
-    async def _save(self, changes: Mapping[str, Change]) -> dict[str, Change]:
+    async def _save(
+        self, changes: Mapping[str, Change], tombstones: Mapping[str, Tombstone]
+    ) -> dict[str, Change]:
         """The changes that hold. The others are computed again, from what is stored by then."""
         fitting = {key: change for key, change in changes.items() if not change.is_too_large}
         writes = {key: change.write for key, change in fitting.items() if change.write}
         conflicts = await self.store.save(writes) if writes else set()
+        # An erasure that came meanwhile may have found nothing to erase yet. Step 2 does it now.
+        latest = await load_tombstones(self.store, writes)
+        conflicts |= {key for key in latest if latest[key] != tombstones.get(key)}
         metrics.CONFLICTS.inc(len(conflicts))
         saved = {key: change for key, change in fitting.items() if key not in conflicts}
         for change in saved.values():
@@ -92,9 +114,12 @@ class Processor:
             )
 
 
-def _parse(records: Sequence[Record]) -> tuple[list[Parsed], list[DeadLetter]]:
-    parsed, dead_letters = [], []
+def _parse(records: Sequence[Record]) -> tuple[list[Parsed], list[Erasure], list[DeadLetter]]:
+    parsed, erasures, dead_letters = [], [], []
     for record in records:
+        if erasure := parse_erasure(record.value or b""):
+            erasures.append(erasure)
+            continue
         try:
             message = parse_message(record.value or b"")
         except InvalidMessage as error:
@@ -102,8 +127,10 @@ def _parse(records: Sequence[Record]) -> tuple[list[Parsed], list[DeadLetter]]:
             continue
         if record.position and record.key != message.conversation_id.encode():
             metrics.WRONGLY_KEYED.inc()
+        if record.sent:
+            message = message.arrived_at(datetime.fromtimestamp(record.sent, UTC))
         parsed.append(Parsed(message, record))
-    return parsed, dead_letters
+    return parsed, erasures, dead_letters
 
 
 def _split(items: Sequence[Parsed], limit: int) -> tuple[list[Parsed], list[Parsed]]:

@@ -13,6 +13,11 @@ class Record(NamedTuple):
     value: bytes | None
     key: bytes | None = None
     position: Position | None = None
+    is_history: bool = False  # of an old chat
+
+    @property
+    def sent(self) -> float | None:
+        return self.position.timestamp / 1000 if self.position and self.position.timestamp > 0 else None
 
 
 class DeadLetter(NamedTuple):

@@ -67,14 +67,10 @@ class RedisStore:
     async def clear_outboxes(self, revisions: Mapping[str, bytes]) -> None:
         await self.servers.run([_script(_CLEAR_OUTBOX, self.key(name), it) for name, it in revisions.items()])
 
-    async def delete(self, conversation_id: str, revision: bytes | None = None) -> bool:
-        key = self.key(conversation_id)
-        command = Command(key, ("DEL", key)) if revision is None else _script(_DELETE, key, revision)
+    async def delete(self, conversation_id: str, revision: bytes) -> bool:
+        command = _script(_DELETE, self.key(conversation_id), revision)
         (deleted,) = await self.servers.run([command], durable=True)
         return bool(deleted)
-
-    async def scrub(self) -> None:
-        """A client must not make a shared server rewrite its files."""
 
     async def check(self) -> None:
         await self.servers.check()

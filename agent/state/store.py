@@ -26,12 +26,12 @@ def new_revision() -> bytes:
 
 
 class Store(Protocol):
-    """Keyed by conversation id. Each method raises `Unavailable` when the store cannot serve it."""
+    """Keyed by kind and id. Each method raises `Unavailable` when the store cannot serve it."""
 
-    async def load(self, conversation_ids: Collection[str]) -> dict[str, Entry]:
+    async def load(self, conversation_ids: Collection[str], kind: str = "conversation") -> dict[str, Entry]:
         """The entries that exist and have not been idle for too long."""
 
-    async def save(self, writes: Mapping[str, Write]) -> set[str]:
+    async def save(self, writes: Mapping[str, Write], kind: str = "conversation") -> set[str]:
         """Compare-and-set each entry, and return the ids that someone else changed first.
 
         Repeating a write that succeeded succeeds again.
@@ -40,11 +40,8 @@ class Store(Protocol):
     async def clear_outboxes(self, revisions: Mapping[str, bytes]) -> None:
         """Empty the outbox of each conversation that is still at the given revision."""
 
-    async def delete(self, conversation_id: str) -> bool:
-        """Erase a conversation, and say whether there was one."""
-
-    async def scrub(self) -> None:
-        """Drop the copies of replaced and erased entries that the store's own log still holds."""
+    async def delete(self, conversation_id: str, revision: bytes) -> bool:
+        """Delete an entry if it is still at this revision, and say whether it was."""
 
     async def check(self) -> None:
         """Raise `Unavailable` unless the store answers."""

@@ -24,7 +24,7 @@ class StoredLetter(NamedTuple):
 
 
 def dead_letter_record(letter: DeadLetter) -> Outgoing:
-    value, key, position = letter.record
+    value, key, position = letter.record[:3]
     headers = [("reason", letter.reason.encode())]
     if position:
         headers.append(("origin", f"{position.partition}:{position.offset}".encode()))

@@ -17,6 +17,7 @@ _SHAPES = (
     shapes.Problem,
 )
 _PROBLEMS = {
+    202: "Redis is away. The erasure is recorded, and will be finished without a further request.",
     401: "The token or the platform's proof is missing or wrong.",
     404: "There is no such thing.",
     413: "The request is too large.",

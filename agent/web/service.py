@@ -1,6 +1,6 @@
 """What the routes share."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -22,6 +22,7 @@ class Service:
     max_backlog: int
     token: str = field(repr=False)
     accounts: Mapping[str, Account] = field(repr=False)  # of the platforms that are on
+    destinations: Collection[str] = ()  # their names
     is_stopping: bool = False  # ends the event streams, which would otherwise keep the server up
 
 

@@ -77,10 +77,10 @@ class Script:
         self.events += [(event, at) for event in events_of(analysis, alerts)]
         return self
 
-    def record(self, db, sinks=()):
+    def record(self, db, destinations=()):
         """Put what was said since the last time on an open history."""
         record_messages(db, self.messages)
-        record_events(db, self.events, sinks)
+        record_events(db, self.events, lambda _alert: destinations)
         self.messages, self.events = [], []
         return self
 

@@ -1,9 +1,11 @@
 """Chatwoot webhooks. Its conversations are ours; contacts are users."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
 
+from agent import settings
 from agent.engine.messages import MAX_TEXT_CHARACTERS, Message, Role
 from agent.inputs.markdown import plain_text
 from agent.inputs.platform import (
@@ -46,6 +48,14 @@ class _MessageEvent(_Envelope):
     created_at: str | int | None = None
     private: bool | None = None
     sender: _Sender | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    chatwoot_secret: str | None = settings.secret("Turns on /hooks/chatwoot.")
+
+    def account(self) -> Account | None:
+        return Account(self.chatwoot_secret) if self.chatwoot_secret else None
 
 
 def is_genuine(call: Call, secret: str) -> bool:

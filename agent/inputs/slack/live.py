@@ -1,13 +1,15 @@
 """The Slack Events API. A channel is one conversation, and each of its threads is another."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
 import msgspec
 
-from agent.alerts.slack import ALERT_MARK
+from agent import settings
 from agent.engine.messages import Message, Role
 from agent.inputs.platform import (
+    ALERT_MARK,
     Account,
     Call,
     Deletion,
@@ -18,6 +20,7 @@ from agent.inputs.platform import (
     speaker_name,
 )
 from agent.inputs.slack.markup import plain_text
+from agent.inputs.slack.names import SlackNames
 
 _SPOKEN = {None, "bot_message", "file_share", "me_message", "thread_broadcast"}
 _SLACKBOT = "USLACKBOT"
@@ -47,6 +50,22 @@ class _Envelope(msgspec.Struct):
     challenge: str = ""
     api_app_id: str = ""
     event: dict[str, object] = {}  # other events use the same field names for other shapes
+
+
+@dataclass(frozen=True)
+class Settings:
+    slack_signing_secret: str | None = settings.secret("Turns on /hooks/slack.")
+    slack_bot_token: str | None = settings.secret("xoxb-... with users:read, to show names beside ids.")
+    slack_agents: frozenset[str] = settings.names("The member ids of your team.")
+    slack_ticket_channels: frozenset[str] = settings.names(
+        "Ids of channels where each new post opens a conversation."
+    )
+
+    def account(self) -> Account | None:
+        if not self.slack_signing_secret:
+            return None
+        name_of = SlackNames(self.slack_bot_token) if self.slack_bot_token else None
+        return Account(self.slack_signing_secret, self.slack_agents, self.slack_ticket_channels, name_of)
 
 
 def is_genuine(call: Call, secret: str) -> bool:

@@ -1,10 +1,12 @@
 """Telegram Bot API webhooks. A chat is one conversation, and each forum topic is another."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
 import msgspec
 
+from agent import settings
 from agent.engine.messages import Message, Role
 from agent.inputs.platform import Account, Call, Deletion, News, same_secret, speaker_name
 from agent.inputs.short_codes import emojize
@@ -65,6 +67,15 @@ class _Update(msgspec.Struct):
     message: _Post | None = None
     business_message: _Post | None = None
     deleted_business_messages: _Deleted | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    telegram_secret: str | None = settings.secret("Turns on /hooks/telegram.")
+    telegram_agents: frozenset[str] = settings.names("The usernames or ids of your team.")
+
+    def account(self) -> Account | None:
+        return Account(self.telegram_secret, self.telegram_agents) if self.telegram_secret else None
 
 
 def is_genuine(call: Call, secret: str) -> bool:

@@ -6,12 +6,13 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from agent.history import queries
-from agent.history.shapes import Alerts, Conversations, Transcript
+from agent.history.shapes import Alerts, Conversations, Problem, Transcript
 from agent.history.summaries import set_handled
 from agent.web.openapi import answers
 from agent.web.service import Json, Served
 
 _UNKNOWN = "no such conversation; it may have expired"
+_ERASED = answers(None, 202, 422, 503, status=204)
 
 
 class _AnyText(PathConvertor):
@@ -42,14 +43,13 @@ async def read_conversation(id: str, service: Served) -> Json:
     return Json(transcript)
 
 
-@router.delete("/v1/conversation", status_code=204, responses=answers(None, 422, 503, status=204))
-@router.delete(
-    "/v1/conversations/{id:any_text}", status_code=204, responses=answers(None, 422, 503, status=204)
-)
+@router.delete("/v1/conversation", status_code=204, responses=_ERASED)
+@router.delete("/v1/conversations/{id:any_text}", status_code=204, responses=_ERASED)
 async def forget_conversation(id: str, service: Served) -> Response:
     """Erase the transcript, the state, the alerts and their pending deliveries. It may be repeated."""
-    await service.pipeline.forget(id)
-    return Response(status_code=204)
+    if await service.pipeline.erase(id):
+        return Response(status_code=204)
+    return Json(Problem("erased here; the workers' state will be erased as soon as Redis is back"), 202)
 
 
 @router.put("/v1/conversation/handled", status_code=204, responses=answers(None, 404, 422, status=204))

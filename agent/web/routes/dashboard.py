@@ -1,4 +1,4 @@
-"""The dashhistory's files. They hold no data, and so need no token."""
+"""The dashboard's files. They hold no data, and so need no token."""
 
 from pathlib import Path
 

@@ -25,10 +25,10 @@ async def is_alive() -> Json:
 
 @router.get("/readyz", responses=answers(None, 503))
 async def is_ready(service: Served) -> Json:
-    """Whether storage, and Kafka and Redis if they are used, answer."""
+    """Whether storage takes writes, and Kafka and Redis, if they are used, answer."""
     try:
         async with asyncio.timeout(_SECONDS_TO_ANSWER):
-            await service.history.read(inbox.backlog)
+            await service.history.check()
             await service.pipeline.check()
     except TimeoutError:
         raise Unavailable("the readiness check timed out") from None
@@ -41,6 +41,6 @@ async def is_ready(service: Served) -> Json:
 async def prometheus_metrics(service: Served) -> Response:
     BACKLOG.set(await service.history.read(inbox.backlog))
     waiting = await service.history.read(deliveries.waiting)
-    for sink in service.pipeline.sinks:
-        WAITING.labels(sink).set(waiting.get(sink, 0))
+    for name in service.destinations:
+        WAITING.labels(name).set(waiting.get(name, 0))
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

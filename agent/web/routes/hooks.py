@@ -45,7 +45,7 @@ def _add_hook(name: str) -> None:
         if spoken := [message for message in news.messages if not message.is_blank]:
             await service.pipeline.submit(spoken, service.max_backlog * _BACKLOG_FACTOR)
         for deletion in news.deletions:
-            await service.pipeline.delete_text(*deletion)
+            await service.pipeline.erase(*deletion)
         CALLS.labels(name, "message" if spoken else "deletion" if news.deletions else "ignored").inc()
         return Json(news.reply or {})
 

@@ -1,14 +1,18 @@
 import time
 
-from agent.history import deliveries, inbox, queries
-from agent.history.database import key_of
-from agent.history.erasure import WHOLE, Erasure, erase
+from agent.engine.events import ALERT
+from agent.engine.messages import encode_message
+from agent.history import deliveries, inbox, queries, states
+from agent.history.erasure import erase_as_of, erase_now
 from agent.history.expiry import Limits, expire
 from agent.history.updates import Feed
-from agent.history.writing import Leftover, record_events, record_messages
+from agent.history.writing import admit, record_events, record_messages
+from agent.serving import kafka_records
+from agent.state.erasure import key_of
+from agent.state.store import Entry
 from tests.support.histories import Script
 
-TABLES = ("conversations", "messages", "trimmed", "events", "deliveries", "inbox", "tombstones")
+TABLES = ("conversations", "messages", "trimmed", "events", "deliveries", "inbox", "tombstones", "states")
 
 
 def everything(db):
@@ -19,8 +23,14 @@ def sizes(db):
     return {table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES}
 
 
-def erasure(conversation_id, message_id=WHOLE):
-    return Erasure(key_of(conversation_id), message_id, time.time())
+def from_kafka(db, messages=(), events=()):
+    records = [("messages", encode_message(message), sent) for message, sent in messages]
+    records += [("alerts" if event.type == ALERT else "emotions", event.json, sent) for event, sent in events]
+    kafka_records.apply(db, [fetched(*record) for record in records], lambda _: ["sink"], 1000)
+
+
+def fetched(stream, value, sent):
+    return kafka_records.Fetched(stream, stream, 0, 0, sent, value)
 
 
 def upset(conversation_id="chat-of-ana"):
@@ -31,7 +41,7 @@ def test_forgetting_leaves_no_text_name_or_id_and_spares_the_others(db):
     upset().say("other", "Hello").record(db, ["sink"])
     feed = Feed()
     feed.changes(db)
-    assert erase(db, erasure("chat-of-ana"))
+    assert erase_now(db, "chat-of-ana")[1]
     assert not any(word in everything(db) for word in ("private", "Ana Lima", "chat-of-ana"))
     assert deliveries.waiting(db) == {}
     changes = feed.changes(db)
@@ -41,29 +51,56 @@ def test_forgetting_leaves_no_text_name_or_id_and_spares_the_others(db):
 
 def test_records_from_before_the_forgetting_do_not_bring_it_back_and_new_ones_start_it_again(db):
     old = upset()
-    erase(db, forgotten := erasure("chat-of-ana"))
-    old.record(db, ["sink"])
+    erasure, _ = erase_now(db, "chat-of-ana")
+    from_kafka(db, old.messages, old.events)
     assert queries.transcript(db, "chat-of-ana") is None
 
-    Script().say("chat-of-ana", "A new start").record(db)
-    erase(db, forgotten)  # as when it comes round again through Redis
+    new = Script().say("chat-of-ana", "A new start")
+    from_kafka(db, new.messages, new.events)
+    erase_as_of(db, key_of("chat-of-ana"), "", erasure.at)  # as when it comes round again through Redis
     assert [(line.text, line.turn) for line in queries.transcript(db, "chat-of-ana").messages] == [
         ("A new start", 1)
     ]
 
 
-def test_results_that_were_in_flight_are_dropped_and_reported_for_the_state_to_be_erased_again(db):
+def test_an_erasure_from_elsewhere_spares_what_came_after_it(db):
+    script, at = upset(), time.time()
+    script.say("chat-of-ana", "A new start", speaker="bo").record(db, ["sink"])
+    erase_as_of(db, key_of("chat-of-ana"), "", at)
+    assert [line.text for line in queries.transcript(db, "chat-of-ana").messages] == ["A new start"]
+    assert not any(word in everything(db) for word in ("private", "Ana Lima"))
+
+
+def test_results_that_were_in_flight_are_dropped(db):
     script = upset()
-    inbox.add(db, [script.messages[0][0]], max_backlog=10)
-    erase(db, erasure("chat-of-ana"))
-    leftovers = record_events(db, [(event, time.time()) for event, _ in script.events], ["sink"])
-    assert leftovers == {Leftover("chat-of-ana", "m1", is_whole=True)}
+    record_messages(db, script.messages)
+    erase_now(db, "chat-of-ana")
+    from_kafka(db, events=[(event, time.time()) for event, _ in script.events])
     assert {table for table, size in sizes(db).items() if size} == {"tombstones"}
+
+
+def test_results_that_overtook_a_forgotten_message_go_when_it_comes(db):
+    script = upset()
+    erase_now(db, "chat-of-ana")
+    from_kafka(db, events=[(event, time.time()) for event, _ in script.events])
+    from_kafka(db, script.messages)
+    assert {table for table, size in sizes(db).items() if size} == {"tombstones"}
+
+
+def test_a_retry_of_a_forgotten_message_stays_out_also_from_beyond_the_transcript(db):
+    script = Script()
+    for number in range(510):
+        script.say("c", f"text {number}")
+    messages = [message for message, _ in script.messages]
+    script.record(db)
+    erase_now(db, "c")
+    assert admit(db, messages, time.time()) == []
+    assert admit(db, [Script().say("c", "Other words").messages[0][0]], time.time())
 
 
 def test_a_deleted_message_loses_its_text_in_the_transcript_the_alert_and_the_pending_delivery(db):
     upset().record(db, ["sink"])
-    erase(db, erasure("chat-of-ana", "m1"))
+    erase_now(db, "chat-of-ana", "m1")
     assert "private" not in everything(db)
     (line,) = queries.transcript(db, "chat-of-ana").messages
     assert (line.deleted, line.emotion.emotion) == (True, "anger")
@@ -71,11 +108,11 @@ def test_a_deleted_message_loses_its_text_in_the_transcript_the_alert_and_the_pe
 
 
 def test_a_deletion_that_overtakes_its_message_still_counts(db):
-    erase(db, erasure("chat-of-ana", "m1"))
+    erase_now(db, "chat-of-ana", "m1")
     script = upset()
     inbox.add(db, [script.messages[0][0]], max_backlog=10)
     record_messages(db, script.messages)
-    assert record_events(db, script.events, ["sink"]) == {Leftover("chat-of-ana", "m1", is_whole=False)}
+    record_events(db, script.events, lambda _: ["sink"])
     assert "private" not in everything(db)
     assert len(queries.latest_alerts(db, 10)) == 1
 
@@ -86,7 +123,8 @@ def test_everything_expires(db):
         script.say("long", "Hello")
     inbox.add(db, [script.messages[0][0]], max_backlog=10)
     script.record(db, ["sink"])
-    erase(db, erasure("gone"))
+    erase_now(db, "gone")
+    states.save(db, "key", Entry(b"r", b"s", b""), time.time())
     assert all(sizes(db).values())
     assert not expire(db, Limits(seconds=1000), time.time()).rows
     expired = expire(db, Limits(seconds=1000), time.time() + 1001)
@@ -102,14 +140,15 @@ def test_old_texts_expire_in_a_conversation_that_goes_on(db):
     assert [line.text for line in queries.transcript(db, "c").messages] == ["Hello"]
 
 
-def test_past_its_limits_the_board_drops_the_oldest(db):
+def test_past_its_limits_the_history_drops_the_oldest(db):
     for number in range(20):
         upset(f"c{number}").record(db, ["sink"])
-        erase(db, erasure(f"gone{number}"))
+        erase_now(db, f"gone{number}")
+        states.save(db, f"key{number}", Entry(b"r", b"s", b""), time.time())
     expire(db, Limits(1000, conversations=3, messages=5, events=6, alerts=4, tombstones=2), time.time())
     assert {it.conversation_id for it in queries.conversations(db, 100, 0).conversations} == {
         "c17",
         "c18",
         "c19",
     }
-    assert sizes(db) == dict(zip(TABLES, (3, 3, 0, 4 + 4, 4, 0, 2), strict=True))
+    assert sizes(db) == dict(zip(TABLES, (3, 3, 0, 4 + 4, 4, 0, 2, 3), strict=True))

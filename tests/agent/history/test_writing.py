@@ -9,7 +9,7 @@ from agent.history import deliveries, inbox, queries
 from agent.history.updates import Feed
 from agent.history.writing import (
     TEXT_CHARACTERS,
-    is_news,
+    admit,
     record_events,
     record_failures,
     record_messages,
@@ -24,7 +24,7 @@ def shown(db, conversation_id):
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
-def test_records_in_any_order_and_with_repeats_give_the_same_board(db, data):
+def test_records_in_any_order_and_with_repeats_give_the_same_history(db, data):
     script, now = Script(), time.time() + 1
     script.say("c", "Hello", at=now).say("c", "Hi", role="agent", speaker="sam", at=now)
     script.say("c", "Charged twice!", "anger", cause="billing", alert="warning", at=now)
@@ -38,7 +38,7 @@ def test_records_in_any_order_and_with_repeats_give_the_same_board(db, data):
         if isinstance(record[0], Message):
             record_messages(db, [record])
         else:
-            record_events(db, [record], ["sink"])
+            record_events(db, [record], lambda _: ["sink"])
     result = shown(db, "c"), deliveries.waiting(db), len(queries.events_after(db, 0, (), None)[0])
     db.execute("ROLLBACK TO empty")
     assert result == (expected, {"sink": 1}, 6)
@@ -50,8 +50,8 @@ def test_a_backlog_longer_than_a_transcript_loses_no_text_and_its_repeats_stay_o
         script.say("c", f"text {number}")
     record_messages(db, script.messages)
     for start in range(0, len(script.events), 200):
-        record_events(db, script.events[start : start + 200], [])
-    assert not is_news(db, script.messages[0][0])
+        record_events(db, script.events[start : start + 200], lambda _: [])
+    assert not admit(db, [script.messages[0][0]], 0)
     script.record(db)
 
     transcript = queries.transcript(db, "c")
@@ -68,7 +68,7 @@ def test_only_the_start_of_a_long_text_is_kept(db):
     assert (len(line.text), line.clipped) == (TEXT_CHARACTERS, True)
 
 
-def test_alerts_from_before_the_board_was_made_are_shown_and_not_sent(db):
+def test_alerts_from_before_the_history_was_made_are_shown_and_not_sent(db):
     Script().say("c", "Awful", "anger", alert="warning", at=time.time() - 60).record(db, ["sink"])
     assert len(queries.latest_alerts(db, 10)) == 1
     assert deliveries.waiting(db) == {}
@@ -77,10 +77,10 @@ def test_alerts_from_before_the_board_was_made_are_shown_and_not_sent(db):
 def test_a_message_that_failed_says_so_and_may_be_sent_again(db):
     message = Message("c", "m1", "ana", "Hello")
     inbox.add(db, [message], max_backlog=10)
-    assert not is_news(db, message)
+    assert not admit(db, [message], 0)
     record_failures(db, [message])
     assert queries.transcript(db, "c").messages[0].status == "failed"
-    assert is_news(db, message)
+    assert admit(db, [message], 0)
 
 
 def test_a_few_long_texts_fill_the_inbox_as_many_short_ones_do(db):

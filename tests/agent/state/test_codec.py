@@ -1,7 +1,6 @@
-import shutil
-from pathlib import Path
-
+import msgspec
 import pytest
+import redis
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,10 +18,10 @@ from agent.state.codec import (
     encode_state,
 )
 from agent.state.processor import Processor
-from agent.state.sqlite import SqliteStore
+from agent.state.redis import RedisStore
 from tests.support.records import Collector, chatty_rules, records_of
+from tests.support.released import RELEASED
 
-SAMPLES = Path(__file__).with_name("samples")
 NUMBERS = st.integers(0, 2**63 - 1)
 RECENT = st.builds(Recent, st.text(), st.text(), st.sampled_from(["user", "agent", "bot"]), st.text())
 CONVERSATIONS = st.builds(
@@ -31,7 +30,6 @@ CONVERSATIONS = st.builds(
     st.text(),
     st.binary(),
     st.lists(RECENT, max_size=3).map(tuple),
-    st.binary(),
     st.binary(),
 )
 STATES = st.builds(State, CONVERSATIONS, st.dictionaries(NUMBERS, st.tuples(NUMBERS, NUMBERS), max_size=3))
@@ -56,22 +54,29 @@ def test_damaged_bytes_are_read_or_refused_and_never_crash(state, events, at, ju
             assert "conversation" in str(error)
 
 
+def test_the_rules_state_of_a_later_release_is_refused():
+    with pytest.raises(UnreadableState, match="later release"):
+        decode_state(encode_state(State(Conversation(rules=msgspec.msgpack.encode([99])))))
+
+
 def test_a_later_format_is_refused_by_its_number():
     with pytest.raises(UnreadableState, match=f"format {FORMAT + 1}"):
         decode_state(bytes([FORMAT + 1]) + encode_state(State())[1:])
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-async def test_a_stored_sample_of_each_format_goes_on(version, tmp_path, tiny_analyser):
-    """A sample is the file of a process that died with m3's events in its outbox. Never rewrite one."""
-    store = SqliteStore(Path(shutil.copy(SAMPLES / f"format-{version}.sqlite3", tmp_path)))
-    entry = (await store.load(["c1"]))["c1"]
-    state = decode_state(entry.state)
-    assert entry.state[0] == version
-    assert state.conversation.recent[-1] == Recent("m3", "ana", "user", "You charged me twice!")
+async def test_a_state_that_the_first_release_left_in_redis_goes_on(
+    redis_url, prefix, tmp_path, tiny_analyser
+):
+    """Its worker died with m3's events in the outbox."""
+    store, out = RedisStore(redis_url, prefix), Collector()
+    with redis.Redis.from_url(redis_url) as client:
+        client.hset(
+            store.key("c1"), mapping=msgspec.msgpack.decode((RELEASED / "redis-hash.msgpack").read_bytes())
+        )
+    state = decode_state((await store.load(["c1"]))["c1"].state)
+    assert state.conversation.recent[-1].text == "You charged me twice!"
     assert state.progress == {0: (2, 1000)}
 
-    out = Collector()
     processor = Processor(Engine(tiny_analyser, chatty_rules(tmp_path, tiny_analyser)), store, out)
     await processor.process(records_of([Message("c1", name, "ana", "Hello?") for name in ("m3", "m4")], 2))
     await store.close()

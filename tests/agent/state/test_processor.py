@@ -1,7 +1,9 @@
 import asyncio
 import random
-from datetime import timedelta
+import time
+from datetime import UTC, datetime, timedelta
 
+import msgspec
 import pytest
 from structlog.testing import capture_logs
 
@@ -10,8 +12,8 @@ from agent.engine.engine import Engine
 from agent.engine.events import ALERT
 from agent.engine.messages import MAX_ID_BYTES, Message
 from agent.monitoring.outage import EngineBroken, Unavailable
-from agent.state.codec import MAX_ENTRY_BYTES, decode_outbox, decode_state
-from agent.state.erasure import erase_conversation, erase_text
+from agent.state.codec import MAX_ENTRY_BYTES, decode_outbox
+from agent.state.erasure import WHOLE, Erasure, erase
 from agent.state.processor import Processor
 from agent.state.records import Record
 from agent.state.redis import RedisStore
@@ -59,6 +61,8 @@ def around(monkeypatch, target, name, action, when="before"):
     original = getattr(target, name)
 
     async def once(*arguments):
+        if "erased" in arguments:
+            return await original(*arguments)
         monkeypatch.setattr(target, name, original)
         if when == "before":
             await action()
@@ -132,7 +136,7 @@ def failing(engine, monkeypatch, should_fail):
 
 async def test_a_message_that_breaks_the_model_is_dead_lettered_alone(processor, engine, out, monkeypatch):
     messages, poison = chatter(20), Message("c0", "bad", "s0", "my secret")
-    failing(engine, monkeypatch, lambda batch: poison in batch)
+    failing(engine, monkeypatch, lambda batch: any(it.message_id == "bad" for it in batch))
     records = records_of([*messages[:7], poison, *messages[7:]])
 
     with capture_logs() as logs:
@@ -186,7 +190,7 @@ async def test_a_crash_after_saving_cannot_lose_the_dead_letter_of_a_batch_mate(
     monkeypatch.setattr("agent.state.changes.SEEN_MESSAGES", 0)  # as in a long conversation
     poison = Message("c0", "bad", "s0", "text")
     records = records_of([poison, *chatter(1)])
-    failing(engine, monkeypatch, lambda batch: poison in batch)
+    failing(engine, monkeypatch, lambda batch: any(it.message_id == "bad" for it in batch))
     around(monkeypatch, store, "save", outage, "after")
     with pytest.raises(Unavailable):
         await processor.process(records)
@@ -225,7 +229,7 @@ async def test_a_conversation_that_resumes_after_expiry_starts_cleanly(engine, r
     await processor.process(records_of(messages[3:], 3))
     await store.close()
 
-    (fresh,) = engine.process(messages[3:], {}).outcomes
+    (fresh,) = engine.process([messages[3].arrived_at(datetime.fromtimestamp(1, UTC))], {}).outcomes
     assert out.events[-len(fresh.events) :] == fresh.events
 
 
@@ -243,16 +247,53 @@ async def test_after_a_change_of_bundle_a_conversation_is_rebuilt_from_its_messa
     assert last["scores"] == pytest.approx(expected.emotion.scores, abs=0.01)
 
 
-async def test_forgetting_during_a_batch_is_not_undone_by_it(processor, store, out, monkeypatch):
+@pytest.mark.parametrize("earlier", [0, 4])
+@pytest.mark.parametrize("step", ["load", "save"])
+@pytest.mark.parametrize("when", ["before", "after"])
+async def test_forgetting_during_a_batch_is_not_undone_by_it(
+    processor, store, out, monkeypatch, earlier, step, when
+):
+    messages = chatter(earlier + 1)
+    await processor.process(records_of(messages[:earlier]))
+    around(monkeypatch, store, step, lambda: erase(store, Erasure("c0", WHOLE, time.time())), when)
+
+    await processor.process(records_of(messages[earlier:], earlier))
+
+    assert await store.load(["c0"]) == {}
+    assert turns(out) == in_order(messages[:earlier])
+
+
+async def test_neither_a_rewind_nor_a_retry_brings_a_forgotten_conversation_back(processor, store, out):
+    messages, erasure = chatter(30), Erasure("c0", WHOLE, 5)
+    await processor.process(records_of(messages))
+    await erase(store, erasure)
+    await processor.process(records_of(messages))
+    await processor.process(records_of(messages[-3:], 30, timestamp=6000))
+    assert await store.load(["c0"]) == {}
+
+    await processor.process(records_of([Message("c0", "m29", "s0", "Other words")], 33, timestamp=6000))
+    await erase(store, erasure)  # as when it is finished late
+    await processor.process(records_of([Message("c0", "next", "s0", "Hello")], 34, timestamp=6000))
+    assert turns(out) == [*in_order(messages), ("m29", 1), ("next", 2)]
+
+
+async def test_an_erasure_among_the_messages_covers_only_what_was_sent_before_it(processor, out):
     messages = chatter(5)
-    await processor.process(records_of(messages[:4]))
-    around(monkeypatch, store, "save", lambda: erase_conversation(store, "c0"))
+    await processor.process(records_of(messages[:3]))
+    erasure = Record(msgspec.json.encode(Erasure("c0", WHOLE, 5)))
+    await processor.process(
+        [*records_of(messages[3:4], 3), erasure, *records_of(messages[4:], 5, timestamp=6000)]
+    )
+    assert turns(out)[3:] == [("m4", 1)]
 
-    await processor.process(records_of(messages[4:], 4))
 
-    state = decode_state((await store.load(["c0"]))["c0"].state)
-    assert [kept.message_id for kept in state.conversation.recent] == ["m4"]
-    assert turns(out)[-1] == ("m4", 1)
+async def test_a_text_that_is_erased_before_it_is_analysed_is_neither_kept_nor_quoted(processor, store, out):
+    await erase(store, Erasure("c0", "m1", time.time()))
+    await processor.process(
+        records_of([Message("c0", "m1", "ana", "my secret"), Message("c0", "m2", "ana", "Hi")])
+    )
+    assert out.data(ALERT)
+    assert b"secret" not in (await store.load(["c0"]))["c0"].state + b"".join(it.json for it in out.events)
 
 
 async def test_an_erased_text_leaves_the_state_and_the_alerts_that_wait(processor, store, out, monkeypatch):
@@ -264,8 +305,7 @@ async def test_an_erased_text_leaves_the_state_and_the_alerts_that_wait(processo
         await processor.process(records)
     assert any(b"secret" in event.json for event in decode_outbox((await store.load(["c0"]))["c0"].outbox))
 
-    assert await erase_text(store, "c0", "m1")
-    assert not await erase_text(store, "c0", "not yet analysed")
+    await erase(store, Erasure("c0", "m1", time.time()))
     await processor.process(records)
 
     assert b"secret" not in (await store.load(["c0"]))["c0"].state

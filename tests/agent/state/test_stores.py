@@ -1,29 +1,21 @@
-"""One contract, run against Redis and SQLite."""
-
 import asyncio
-import sqlite3
 from datetime import timedelta
 
 import pytest
 
 from agent.errors import UserError
 from agent.monitoring.outage import Unavailable
-from agent.state.erasure import erase_conversation
 from agent.state.redis import RedisStore
-from agent.state.sqlite import SqliteStore
 from agent.state.store import ABSENT, Entry, Write, new_revision
 from tests.support.processes import RedisServer, free_port
 
 
-@pytest.fixture(params=["redis", "sqlite"])
-async def open_store(request, tmp_path, prefix):
+@pytest.fixture
+async def open_store(redis_url, prefix):
     opened = []
 
     def open_store(**options):
-        if request.param == "redis":
-            opened.append(RedisStore(request.getfixturevalue("redis_url"), prefix, **options))
-        else:
-            opened.append(SqliteStore(tmp_path / "state.sqlite3", **options))
+        opened.append(RedisStore(redis_url, prefix, **options))
         return opened[-1]
 
     yield open_store
@@ -89,10 +81,10 @@ async def test_an_outbox_is_cleared_only_at_its_own_revision(store):
 async def test_a_write_in_flight_cannot_bring_back_an_erased_conversation(store):
     entry = await put(store, "a")
 
-    assert await erase_conversation(store, "a")
+    assert not await store.delete("a", new_revision())
+    assert await store.delete("a", entry.revision)
     assert await store.save({"a": Write(entry.revision, Entry(new_revision(), b"old", b""))}) == {"a"}
     assert await store.load(["a"]) == {}
-    assert not await erase_conversation(store, "a")
 
 
 async def test_an_idle_conversation_expires_and_can_start_again(open_store):
@@ -110,24 +102,6 @@ async def test_each_write_starts_the_idle_time_again(open_store):
     await put(open_store(idle_time=timedelta(milliseconds=50)), "a", entry.revision)
     await asyncio.sleep(0.1)
     assert await open_store().load(["a"]) == {}
-
-
-def files_hold(folder, words):
-    try:
-        return any(words in path.read_bytes() for path in folder.rglob("*") if path.is_file())
-    except FileNotFoundError:  # Redis is replacing them
-        return True
-
-
-async def test_erased_text_leaves_the_sqlite_files(tmp_path):
-    store = SqliteStore(tmp_path / "state.sqlite3")
-    await put(store, "a", state=b"my private words " * 999)
-    assert files_hold(tmp_path, b"private words")
-    assert store.path.stat().st_mode & 0o077 == 0
-
-    await erase_conversation(store, "a")
-    assert not files_hold(tmp_path, b"private words")
-    await store.close()
 
 
 async def test_redis_settings_that_lose_state_are_named(tmp_path):
@@ -152,11 +126,3 @@ def test_a_malformed_redis_url_is_refused_without_being_quoted(url):
     with pytest.raises(UserError, match="Redis URL") as refusal:
         RedisStore(url)
     assert "hunter2" not in str(refusal.value)
-
-
-async def test_a_sqlite_file_of_a_later_release_is_left_alone(tmp_path):
-    db = sqlite3.connect(tmp_path / "later")
-    db.execute("PRAGMA user_version = 99")
-    db.close()
-    with pytest.raises(Unavailable, match="later release"):
-        await SqliteStore(tmp_path / "later").check()

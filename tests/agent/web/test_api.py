@@ -12,7 +12,6 @@ from agent.history import inbox
 from agent.history.database import History
 from agent.inputs.platform import Account
 from agent.serving.local_pipeline import LocalPipeline
-from agent.state.sqlite import SqliteStore
 from agent.web.app import create_app
 from agent.web.service import Service
 from tests.support import payloads
@@ -24,7 +23,7 @@ OPEN = {"/healthz", "/readyz", "/hooks/slack", "/hooks/telegram", "/hooks/chatwo
 @pytest.fixture
 async def service(tmp_path):
     history = History(tmp_path / "board.sqlite3")
-    pipeline = LocalPipeline(history, SqliteStore(tmp_path / "state.sqlite3"), [], engine=None)
+    pipeline = LocalPipeline(history, lambda _alert: [], engine=None)
     yield Service(history, pipeline, 5, TOKEN, {"chatwoot": Account(payloads.SECRET)})
     await pipeline.close()
     await history.close()
@@ -117,7 +116,9 @@ async def test_a_message_that_cannot_be_written_gets_503_until_there_is_room(htt
     await service.history.read(limit_pages, 1)  # SQLite's own "disk is full"
     response = await http.post("/v1/messages", json=message("c", 1, "a" * 20_000))
     assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
+    assert (await http.get("/readyz")).status_code == 503
     await service.history.read(limit_pages, 10_000)
+    assert (await http.get("/readyz")).status_code == 200
     assert (await http.post("/v1/messages", json=message("c", 1, "a" * 20_000))).status_code == 202
 
 

@@ -26,8 +26,8 @@ def stored(serve, mode):
     if "redis" in mode:
         with redis.Redis.from_url(mode["redis"]) as client:
             for key in client.scan_iter(f"{mode['prefix']}:*"):
-                value = client.hgetall(key) if client.type(key) == b"hash" else client.xrange(key)
-                kept.append(repr((key, value)).encode())
+                read = {b"hash": client.hgetall, b"stream": client.xrange}.get(client.type(key), client.get)
+                kept.append(repr((key, read(key))).encode())
     return b"".join(kept).decode("latin-1")
 
 

@@ -1,0 +1,28 @@
+-- From format 1 (release 0.1.0) to format 2. A new file takes both steps too.
+
+-- Conversations' states, when the engine runs in this process. Format 1 kept them in a file of their own;
+-- `outbox` holds only events that it had yet to bring over.
+CREATE TABLE states (
+    key TEXT PRIMARY KEY,
+    updated REAL NOT NULL,
+    revision BLOB NOT NULL,
+    outbox BLOB NOT NULL DEFAULT x'',
+    state BLOB NOT NULL
+);
+CREATE INDEX states_by_age ON states (updated);
+
+ALTER TABLE events ADD COLUMN message_id TEXT NOT NULL DEFAULT '';
+UPDATE events SET message_id = json_extract(CAST(json AS TEXT), '$.data.message_id');
+CREATE INDEX events_by_message ON events (key, message_id);
+CREATE INDEX inbox_by_message ON inbox (key, id);
+ALTER TABLE messages ADD COLUMN edited REAL;
+
+-- A forgotten message is known again by its fingerprint, and its events by a time up to `written`.
+-- Without a fingerprint its id is enough.
+ALTER TABLE trimmed ADD COLUMN fingerprint BLOB;
+ALTER TABLE tombstones ADD COLUMN fingerprint BLOB;
+ALTER TABLE tombstones ADD COLUMN written REAL NOT NULL DEFAULT 0;
+UPDATE tombstones SET kind = 'forgotten', written = at WHERE kind = 'in flight';
+
+-- Erasures that have yet to reach the workers' states.
+CREATE TABLE unfinished_erasures (seq INTEGER PRIMARY KEY AUTOINCREMENT, erasure BLOB NOT NULL);
