@@ -53,7 +53,7 @@ class Conversation(msgspec.Struct):
 
     def remember(self, analysis: Analysis) -> None:
         message = analysis.message
-        text = kept_text(message.text, analysis.focus)
+        text = kept_text(message.text, analysis)
         kept = Recent(message.message_id, message.speaker, message.role, text, message.speaker_id)
         self.turn = analysis.turn
         self.recent = (*self.recent, kept)[-RECENT_MESSAGES:]

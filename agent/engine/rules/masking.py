@@ -18,6 +18,7 @@ _NUMBER = re.compile(
     (?P<kept>
         (?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY} | {_DAY}[-/.]{_DAY}[-/.]{_YEAR}) (?![-/.]?\d)  # a date
       | [$€£¥₩]\s?\d{{1,9}}(?:[.,]\d{{3}}){{0,4}}(?:[.,]\d\d)? (?!{_GAP}?\d)            # a price
+      | {_YEAR}\ ?[-–/]\ ?{_YEAR} (?!{_GAP}?\d)                                         # years
       | [1-9]\d{{0,2}}(?:\.\d{{3}}){{2,4}} (?![-.]?\d)                                  # 1.250.000
       | {_OCTET}(?:\.{_OCTET}){{3}} (?![.]?\d)                                          # an IP address
       | \d{{1,3}}\.\d{{5,}} (?!{_GAP}?\d)                                               # a decimal
@@ -86,7 +87,7 @@ def _masked(number: str, before: str) -> str:
     is_international = number.lstrip("(").startswith(("+", "＋"))
     if is_international and len(digits) in _PHONE_DIGITS and _is_possible(f"+{digits}"):
         return "[phone]"
-    if any(_is_card(_digits(part)) for part in _parts(number)):
+    if _holds_card(number) and not (len(digits) == _CARD_DIGITS.start and _is_phone(digits)):
         return "[card]"  # with the expiry date and the code that may follow it
     if _REFERENCE_CUE.search(before) and not is_international and not _PHONE_CUE.search(before[-10:]):
         return number
@@ -118,6 +119,12 @@ def _is_evenly_grouped(number: str) -> bool:
 
 def _digits(number: str) -> str:
     return phonenumbers.normalize_digits_only(number)
+
+
+def _holds_card(number: str) -> bool:
+    groups = [_digits(group) for group in re.findall(r"\d+", number)]
+    runs = (run for first in range(len(groups)) for run in itertools.accumulate(groups[first:]))
+    return any(map(_is_card, runs))
 
 
 def _is_card(digits: str) -> bool:

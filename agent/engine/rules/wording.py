@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from agent.engine.analysis import Alert, Analysis, Incident, Quote, Severity
-from agent.engine.conversation import Conversation
+from agent.engine.conversation import Conversation, Recent
 from agent.engine.excerpts import quoted_text
 from agent.engine.messages import Role
 from agent.engine.rules.conditions import Conditions, Situation, baseline
@@ -192,7 +192,7 @@ def _duration(seconds: float) -> str:
 def _quotes(finding: Finding, conversation: Conversation, mask_quotes: bool) -> list[Quote]:
     """The messages behind it, newest first, then the writer's one that says most about the cause.
 
-    Text comes from `recent` alone, so a message whose text was erased is never quoted.
+    Earlier texts come from `recent` alone, so one that was erased is never quoted.
     """
     recent = by_turn(conversation)
     chosen = [recent[turn] for turn in reversed(finding.turns) if turn in recent and recent[turn].text]
@@ -204,9 +204,17 @@ def _quotes(finding: Finding, conversation: Conversation, mask_quotes: bool) -> 
         strongest = next((each for each in cause.evidence if each.message_id in own), None)
         if strongest and own[strongest.message_id].text:
             weights.setdefault(own[strongest.message_id], strongest.weight)
+    hide = mask if mask_quotes else str
     return [
-        Quote(
-            kept.message_id, weight, kept.speaker, quoted_text(mask(kept.text) if mask_quotes else kept.text)
-        )
+        Quote(kept.message_id, weight, kept.speaker, _quoted(kept, finding, hide))
         for kept, weight in weights.items()
     ]
+
+
+def _quoted(kept: Recent, finding: Finding, hide: Callable[[str], str]) -> str:
+    situation = finding.situation
+    if not situation or kept.message_id != finding.subject.message_id:
+        return quoted_text(kept.text, None, None, hide)
+    phrases = (part.phrase_in(situation.words) for part in finding.rule.parts if part.phrases)
+    analysis = situation.analysis
+    return quoted_text(analysis.message.text, analysis, next(filter(None, phrases), None), hide)

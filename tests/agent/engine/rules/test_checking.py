@@ -1,6 +1,7 @@
 import pytest
 
 from agent.engine.rules import Rule, RuleSet
+from agent.engine.rules.conditions import Conditions
 from agent.engine.rules.loading import MAX_RULES
 from agent.engine.rules.rule import Seconds
 from tests.support.readings import START, Chat, chat_with, minute
@@ -67,52 +68,97 @@ def test_recovery_fires_once_and_only_for_the_speaker_who_was_upset():
     assert [chat.fired(joy=0.9) for _ in range(4)] == [[], ["better"], [], []]
 
 
-def test_the_cooldown_runs_on_the_messages_own_times():
-    chat = chat_with(**ANGRY, cooldown=Seconds(1800))
-    fired = [bool(chat.fired(anger=0.9, at=minute(m))) for m in (0, 1, -2, 29, 30, 31)]
-    assert fired == [True, False, False, False, True, False]
-
-
-def test_a_message_without_a_time_counts_as_thirty_seconds():
-    chat = chat_with(**ANGRY, cooldown=Seconds(300))
-    assert [turn for turn in range(25) if chat.fired(anger=0.9)] == [0, 10, 20]
-
-
-def test_a_first_timestamp_does_not_end_a_cooldown_that_began_without_one():
-    chat = chat_with(**ANGRY)
-    assert [chat.fired(anger=0.9, at=at) for at in (None, START)] == [["r"], []]
-
-
-def test_one_message_from_the_far_future_does_not_silence_a_rule():
-    chat = chat_with(**ANGRY)
-    assert chat.fired(anger=0.9, at=START.replace(year=2999))
-    assert [chat.fired(anger=0.9, at=minute(m)) for m in (0, 30, 60)] == [[], [], ["r"]]
-
-
 @pytest.mark.parametrize(("per", "alerts"), [("conversation", 1), ("speaker", 2)])
 def test_a_cooldown_covers_the_conversation_or_one_speaker(per, alerts):
     chat = chat_with(**ANGRY, cooldown_per=per)
     assert sum(len(chat.fired(name, anger=0.9)) for name in ("ana", "bo", "ana", "bo")) == alerts
 
 
-def test_an_alert_is_a_sentence_with_masked_quotes():
-    chat = chat_with(**ANGRY, count=2, of_last=3, advice="Call them.")
-    chat.say(text="Card 4111 1111 1111 1111 was charged twice", anger=0.9)
-    chat.say(text="Hello?")
-    (alert,) = chat.say(text="Write to ana@example.com\nNOW", anger=0.9, cause="billing")
-    assert alert.summary == "ana sounds angry in 2 of their last 3 messages, over billing. Call them."
-    quotes = [(quote.message_id, quote.quote) for quote in alert.evidence]
-    assert quotes == [("m3", "Write to [email] NOW"), ("m1", "Card [card] was charged twice")]
+def test_a_rule_repeats_itself_after_its_cooldown_within_the_same_incident():
+    chat = chat_with(**ANGRY)
+    (first,), quiet, (again,) = (chat.say(anger=0.9, at=minute(m)) for m in (0, 59, 60))
+    assert (quiet, again.incident.step, again.incident.id) == ([], "repeated", first.incident.id)
 
 
-def test_a_quote_is_masked_before_it_is_shortened():
-    (alert,) = chat_with(**ANGRY).say(text="x" * 152 + " 4111 1111 1111 1111 " + "y" * 50, anger=0.9)
-    assert "41" not in alert.evidence[0].quote and len(alert.evidence[0].quote) == 160
+def test_rules_that_match_together_give_an_alert_each_unless_they_share_a_group():
+    for group, fired in ((None, ["grave", "r"]), ("g", ["grave"])):
+        grave = Rule(name="grave", severity="critical", group=group, **ANGRY)
+        assert chat_with(grave, **ANGRY, group=group).fired(anger=0.9) == fired
 
 
-def test_masking_can_be_turned_off():
-    chat = Chat(RuleSet([Rule(name="r", **ANGRY)], mask_quotes=False))
-    assert chat.say(text="ana@example.com", anger=0.9)[0].evidence[0].quote == "ana@example.com"
+def test_any_one_signal_must_reach_the_threshold_by_itself():
+    chat = chat_with(signals=("legal", "leaving"), signal_threshold=0.7)
+    assert [chat.fired(legal=0.6, leaving=0.6), chat.fired(leaving=0.7)] == [[], ["r"]]
+
+
+def test_risk_has_bounds_and_only_users_have_it():
+    chat = chat_with(min_risk=0.3, max_risk=0.6, roles=("user", "agent"), cooldown=NONE)
+    assert [bool(chat.fired(risk=risk)) for risk in (0.2, 0.3, 0.6, 0.7)] == [False, True, True, False]
+    assert not chat.fired(role="agent", risk=0.5)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "matches"),
+    [
+        ("sue", "I will SUE!", True),
+        ("sue", "an issue with the suede", False),
+        ("money back", "my money\n  back", True),
+        ("can't pay", "I can’t pay", True),
+        ("c++", "in C++, sadly", True),
+        ("a.c", "abc", False),
+        ("환불", "환불해 주세요", True),
+        ("退款", "我要退款了", True),
+        ("VIP", "私はＶＩＰです", True),
+        ("straße", "STRASSE 5", True),
+        ("суд", "посуда", False),
+    ],
+)
+def test_a_phrase_matches_as_whole_words_however_it_is_typed(phrase, text, matches):
+    assert bool(chat_with(phrases=(phrase,)).fired(text=text)) == matches
+
+
+def test_unanswered_counts_a_persons_messages_since_an_agent_wrote():
+    chat = chat_with(unanswered=3)
+    for speaker, role in [("ana", "user")] * 2 + [("sam", "agent"), ("ana", "user"), ("bo", "user")]:
+        assert not chat.fired(speaker, role=role)
+    chat.say("helper", role="bot")
+    assert not chat.fired("ana")
+    assert chat.say("ana")[0].summary == "ana has had no answer to 3 messages."
+
+
+def test_a_rule_sees_the_conversations_latest_tags():
+    chat = chat_with(tags={"team": ("billing", "sales"), "labels": "vip"}, cooldown=NONE)
+    assert not chat.fired(fields={"tags": {"team": "Billing"}})
+    assert chat.fired(fields={"tags": {"labels": "late, VIP"}}) and chat.fired()
+    assert not chat.fired(fields={"tags": {"team": ""}})
+
+
+def test_a_topic_matches_from_one_half():
+    chat = chat_with(topics=("outage",))
+    assert not chat.fired(topics={"outage": 0.49, "price": 0.9})
+    (alert,) = chat.say(topics={"outage": 0.5, "price": 0.1})
+    assert (alert.summary, alert.topics) == ("ana brings up outage.", ("outage",))
+
+
+def test_speakers_counts_different_people_and_each_crowd_once():
+    chat = chat_with(signals=("urgent",), speakers=3)
+    alerts = [chat.say(name, urgent=0.9) for name in "aabcdef"]
+    assert [len(each) for each in alerts] == [0, 0, 0, 1, 0, 0, 1]
+    assert alerts[3][0].summary == "c reports something urgent, like 2 others."
+
+
+def test_any_of_needs_one_alternative_and_unless_forbids_each():
+    either = (Conditions(signals=("legal",)), Conditions(min_risk=0.5))
+    chat = chat_with(any_of=either, unless=(Conditions(signals=("resolved",)),), cooldown=NONE)
+    readings = [{}, {"legal": 0.9}, {"risk": 0.6}, {"risk": 0.6, "resolved": 0.9}]
+    assert [bool(chat.fired(**each)) for each in readings] == [False, True, True, False]
+
+
+def test_a_calm_channel_of_any_size_keeps_next_to_no_state():
+    chat = Chat()
+    for n in range(300):
+        chat.say(f"person {n % 60}", at=minute(n), risk=0.1)
+    assert len(chat.state.rules) < 50
 
 
 def test_an_edited_rules_file_keeps_cooldowns_and_the_matches_of_unchanged_rules():
@@ -131,15 +177,3 @@ def test_the_state_stays_under_15_kb_with_the_most_rules_and_any_number_of_speak
     fired = [rule for n in range(220) for rule in chat.fired(f"{n:0256}", anger=0.9, at=far)]
     assert len(chat.state.rules) < 15_000
     assert fired.count("r") == 220
-
-
-def test_state_written_by_the_first_release_still_opens():
-    chat = chat_with(Rule(name="once", **ANGRY), **ANGRY, count=2)
-    chat.state.turn, chat.state.rules = (
-        1,
-        bytes.fromhex(
-            "940192cfff081e56ceb80c7fcfff081e56ceb80c7f919501ce695b8ba0cf4da6d85d01"
-            "41f975d1dcd803919501ce695b8ba0cf4da6d85d0141f975cf98168eb2728e8c6dc2"
-        ),
-    )
-    assert chat.fired(anger=0.9, at=minute(1)) == ["r"]

@@ -38,6 +38,17 @@ def test_toml_and_yaml_give_the_same_rules_however_they_were_saved(load):
         ('recovery_from = ["upset"]', "`recovery_from`: no other rule is named `upset`"),
         ('causes = ["billing"]\nroles = ["agent"]', "`causes` needs `user`"),
         ("min_valence = 0.5\nmax_valence = 0", "`min_valence` is more than `max_valence`"),
+        ('signals = ["leave"]', "`signals`: the model has no `leave`; choose from struggling"),
+        ('topics = ["outage"]', "`topics`: `outage` is not in the file given with --topics"),
+        ('any_of = [{ signal = "legal" }]', "`signal` is not a field; did you mean `signals`?"),
+        ("unless = [{}]", "it would match every message"),
+        ('phrases = [" "]', "`phrases[0]`"),
+        ("min_risk = 0.6\nmax_risk = 0.5", "`min_risk` is more than `max_risk`"),
+        ('min_risk = 0.5\nroles = "bot"', "`min_risk` needs `user`"),
+        ("speakers = 3\ncount = 2", "`speakers` and `count` do not go together"),
+        ("speakers = 3\nof_last = 2", "`speakers` (3) is more than `of_last` (2)"),
+        ('about = "target"', '`about = "target"` means nothing without `speakers`'),
+        ("waiting = 0", "`waiting` is the time until an agent answers"),
         (TOML, "`name` is used by another rule too"),
     ],
 )
@@ -65,6 +76,20 @@ def test_a_file_that_is_not_a_list_of_rules_is_refused_in_one_line(load, name, t
     with pytest.raises(InvalidRules, match=complaint) as error:
         load(text, name)
     assert "\n" not in str(error.value)
+
+
+def test_keywords_and_labels_may_be_in_any_letter_case(load):
+    fields = (
+        'severity = "Critical"\nroles = ["USER", "Assistant"]\ncauses = "BILLING"\namong = "Staff"\n'
+        'any_of = [{ signals = ["Self_Harm"] }]\n'
+    )
+    assert load(TOML.replace("anger", "Anger") + fields).rules == load(TOML + fields.lower()).rules
+
+
+def test_a_rule_on_risk_is_refused_for_a_bundle_that_has_none(tmp_path):
+    released = SimpleNamespace(emotions=LABELS.emotions, causes=LABELS.causes, signals=())
+    with pytest.raises(InvalidRules, match="`min_risk`: the model has no signals"):
+        load_rules(write(tmp_path / "r.toml", TOML + "min_risk = 0.5"), released)
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -28,6 +28,7 @@ from agent.engine.rules.masking import mask
         ("phone # 2025550143", "phone # [phone]"),
         ("202 555 0143 5pm", "[phone]pm"),
         ("202-555-0143 202-555-0144", "[phone]"),
+        ("no 12 4111-1111-1111-1111/123", "no [card]"),
         ("order 4111111111111111", "order [card]"),
         ("exp 12/28 4111 1111 1111 1111", "exp [card]"),
         ("4111111111111111", "[card]"),
