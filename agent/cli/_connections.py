@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agent.cli._options import setting
+from agent.engine.durations import parse_duration
 from agent.errors import UserError
 
 if TYPE_CHECKING:  # these are imported on use: a plain `replay` needs neither client
@@ -19,7 +20,6 @@ if TYPE_CHECKING:  # these are imported on use: a plain `replay` needs neither c
 
 Command = Callable[..., Any]
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 _FILE = {"type": click.Path(exists=True, dir_okay=False, path_type=Path)}
 
 
@@ -45,9 +45,10 @@ class Connections:
 
 
 def _duration(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"([1-9][0-9]{0,6})([smhd]?)", text)):
-        raise ValueError("write a whole number and a unit, such as 90s, 30m, 12h or 7d")
-    return timedelta(**{_UNITS[match[2] or "s"]: int(match[1])})
+    duration = parse_duration(f"{text}s" if text.isdecimal() else text)
+    if duration < timedelta(seconds=1):
+        raise ValueError("write a time of 1s or more")
+    return duration
 
 
 def _prefix(text: str) -> str:

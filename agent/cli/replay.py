@@ -19,7 +19,7 @@ from agent.cli._connections import Connections, connection_options
 from agent.cli._options import device_option, model_option, rules_option, setting
 from agent.cli._reading import reading_options
 from agent.engine.messages import Message
-from agent.engine.rules import DEFAULT_RULES
+from agent.engine.rules import default_rules
 from agent.errors import UserError
 from agent.inputs.files.entry import Options
 from agent.replay.analysing import Replay
@@ -36,10 +36,10 @@ if TYPE_CHECKING:
 _NO_INPUT = "name a FILE, or try --sample"
 
 
-def _print_rules(context: click.Context, _: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        click.echo(DEFAULT_RULES.read_bytes(), nl=False)
-        context.exit()
+def _print_rules(bundle: Path | None) -> None:
+    from models.bundle import DEFAULT, Bundle  # torch takes seconds to import
+
+    click.echo(default_rules(Bundle.read(bundle or DEFAULT).config).read_bytes(), nl=False)
 
 
 def _speed(text: str) -> float:
@@ -71,14 +71,7 @@ def _speed(text: str) -> float:
     help="What to print: by default all, or alerts with --rules, or none with another output.",
 )
 @rules_option
-@click.option(
-    "--show-rules",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_print_rules,
-    help="Print the default rules, to start your own from.",
-)
+@click.option("--show-rules", is_flag=True, help="Print the default rules, to start your own from.")
 @click.option("--speed", type=_speed, metavar="X", help="Keep the recorded pace, X times as fast.")
 @reading_options
 @model_option
@@ -106,6 +99,9 @@ def replay(
     FILE is JSON Lines, JSON, CSV, TSV, xlsx, a `Name: text` transcript, an export of Slack, Telegram,
     Discord, WhatsApp or KakaoTalk, a folder or zip of those, or - for standard input.
     """
+    if given["show_rules"]:
+        _print_rules(given["model"])
+        return
     paths = _inputs(files, sample)
     outputs = _outputs(given, paths, to_kafka)
     kafka = connections.require_kafka() if to_kafka else None

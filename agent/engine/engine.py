@@ -105,13 +105,12 @@ class Engine:
             state.model, state.memory = self.analyser.id, memory
 
     def _analysis(self, message: Message, reading: "Reading", state: Conversation) -> Analysis:
-        risk = getattr(reading, "risk", None)
         emotion = Emotion(
             *_leader(reading.emotions),
             valence=round(reading.valence, _DECIMALS),
             truncated=reading.truncated,
-            signals=_rounded(getattr(reading, "signals", {})),
-            risk=None if risk is None else round(risk, _DECIMALS),
+            signals=_rounded(reading.signals),
+            risk=None if reading.risk is None else round(reading.risk, _DECIMALS),
         )
         cause = None
         if window := reading.window:
@@ -122,8 +121,7 @@ class Engine:
             ]
             evidence.sort(key=lambda item: -item.weight)
             cause = Cause(*_leader(window.causes), emotion=window.emotion, evidence=evidence)
-        focus = getattr(reading, "focus", None)
-        return Analysis(message, state.turn + 1, self.analyser.id, emotion, cause, focus)
+        return Analysis(message, state.turn + 1, self.analyser.id, emotion, cause)
 
 
 def conclude(analysis: Analysis, conversation: Conversation, rules: RuleSet | None) -> Outcome:

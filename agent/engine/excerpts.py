@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from agent.engine.analysis import Analysis
+from models.own_words import own_words
 
 KEPT_BYTES = 640
 QUOTE_CHARACTERS = 160
@@ -14,23 +15,31 @@ _LEAD_IN = 60  # characters before the telling word, in a sentence too long to q
 _SHOWN = 0.5
 
 _CUES = {
-    "struggling": r"still|again|n't\b|\bnot\b|never|nothing|noch|nicht|ainda|não|todavía|toujours|아직",
-    "wants_human": r"manager|supervisor|human|person|escalat|vorgesetzt|mensch|gerente|responsable|상담원",
-    "leaving": r"cancel|leav|switch|renew|elsewhere|competitor|terminat|clos\w{1,3} (?:my|our)|kündig|résili|해지",
-    "legal": r"lawyer|solicitor|attorney|legal|court|\bsue|chargeback|ombudsman|anwalt|a[bd]v?ogad|avocat|소송",
-    "urgent": r"\bdown\b|outage|fraud|hack|leak|stolen|deadline|urgen|emergenc|ausfall|dringend|긴급",
-    "hostile": r"idiot|stupid|moron|useless|incompeten|pathetic|shut up|you people|fuck|kill|inútil|unfähig",
-    "self_harm": r"suicid|\bdie\b|dead|alive|myself|end it|my life|sterben|morr|morir|mourir|죽|자살",
-    "upset": r"furious|angry|unacceptable|outrage|disgrace|ridiculous|fed up|disappoint|worst|inaceptable",
+    "struggling": r"""still again n't\b \bnot\b never nothing noch
+        nicht ainda não todavía toujours опять 아직""",
+    "wants_human": r"""manager supervisor human person escalat
+        vorgesetzt mensch gerente responsable оператор 상담원""",
+    "leaving": r"""cancel leav switch renew elsewhere competitor
+        terminat clos(?:e|ing) kündig résili расторг 해지""",
+    "legal": r"""lawyer solicitor attorney legal court \bsue
+        chargeback ombudsman anwalt a[bd]v?ogad avocat суд 소송""",
+    "urgent": r"""\bdown\b outage fraud hack leak stolen
+        deadline urgen emergenc ausfall dringend срочно 긴급""",
+    "hostile": r"""idiot stupid moron useless incompeten pathetic
+        shut\sup you\speople fuck kill inútil unfähig""",
+    "self_harm": r"""suicid \bdie\b dead alive myself end\sit my\slife
+        sterben morrer morir mourir умереть 죽 자살""",
+    "upset": r"""furious angry outrage disgrace ridicul
+        fed\sup disappoint worst [iu]nac+e[pi]t frechheit vergonha vergüenza""",
 }
-_PATTERNS = {name: re.compile(cues, re.IGNORECASE) for name, cues in _CUES.items()}
+_PATTERNS = {name: re.compile("|".join(cues.split()), re.IGNORECASE) for name, cues in _CUES.items()}
 _SENTENCE = re.compile(r"\S(?:[^\n.!?。！？]|[.!?](?=\S))*+[.!?。！？]*")
 _EMPHASIS = re.compile(r"[!！]|\b[A-Z]{4,}\b")
 _WORD_START = re.compile(r"(?<=\s)[^\W\d]|(?<=[\u3040-\u9fff]).")  # never inside a number or an address
 
 
 def kept_text(text: str, analysis: Analysis | None = None) -> str:
-    words = _own_words(text)
+    words = own_words(text)
     if len(words.encode()) <= KEPT_BYTES:
         return words
     return _from_what_matters(words, analysis, None).encode()[:KEPT_BYTES].decode(errors="ignore")
@@ -38,28 +47,22 @@ def kept_text(text: str, analysis: Analysis | None = None) -> str:
 
 def quoted_text(text: str, analysis: Analysis | None, phrase: str | None, hide: Callable[[str], str]) -> str:
     """`hide` sees the text before its end is cut, so that no half of a number is left to show."""
-    words = _own_words(text)
+    words = own_words(text)
     if len(words) > QUOTE_CHARACTERS:
         words = _from_what_matters(words, analysis, phrase)
     words = " ".join(hide(" ".join(words.split())[:KEPT_BYTES]).split())
     return words if len(words) <= QUOTE_CHARACTERS else words[: QUOTE_CHARACTERS - 1].rstrip() + "…"
 
 
-def _own_words(text: str) -> str:
-    return text
-
-
 def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None) -> str:
     cues = [(pattern, 3) for pattern in _cues(analysis)]
-    focus = analysis.focus if analysis else None
     if phrase:
         cues.append((re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE), 100))
     cues += [(_PATTERNS["struggling"], 1), (_EMPHASIS, 1)]
 
     def weight(sentence: re.Match[str]) -> int:
-        is_in_focus = focus is not None and sentence.start() < focus[1] and focus[0] < sentence.end()
         is_greeting = len(sentence[0]) < 20
-        return 10 * is_in_focus - is_greeting + sum(worth for cue, worth in cues if cue.search(sentence[0]))
+        return sum(worth for cue, worth in cues if cue.search(sentence[0])) - is_greeting
 
     if not (best := max(_SENTENCE.finditer(words), key=weight, default=None)):
         return words
@@ -68,7 +71,7 @@ def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None
     start = best.start()
     if len(best[0]) > QUOTE_CHARACTERS:
         hits = (cue.search(words, *best.span()) for cue, _ in sorted(cues, key=lambda each: -each[1]))
-        telling = next((hit.start() for hit in hits if hit), max(start, focus[0]) if focus else start)
+        telling = next((hit.start() for hit in hits if hit), start)
         if telling - start > _LEAD_IN and (
             word := _WORD_START.search(words, telling - _LEAD_IN, telling + 1)
         ):

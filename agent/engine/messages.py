@@ -173,7 +173,7 @@ def _as_strings(tags: Mapping[str, str | int | bool | None]) -> Tags:
 
 
 def _cut(text: str, size: int) -> str:
-    return text.strip().encode(errors="replace")[:size].decode(errors="ignore")
+    return text.strip().encode(errors="replace")[:size].decode(errors="ignore").rstrip()
 
 
 def _explain(error: msgspec.DecodeError, record: bytes) -> str:

@@ -40,9 +40,7 @@ class Replay(ExitStack):
 
             self._analyser = Analyser.load(bundle, device)
             analyser = self._analyser
-            self.model = Model(
-                analyser.id, analyser.emotions, analyser.causes, getattr(analyser, "signals", ())
-            )
+            self.model = Model(analyser.id, analyser.emotions, analyser.causes, analyser.signals)
         self.rules = load_rules(rules, self.model)
 
     def run(self, order: Order) -> Iterator[list[Outcome]]:

@@ -9,12 +9,8 @@ from agent.engine.conversation import Conversation
 from agent.engine.engine import conclude, obey
 from agent.engine.messages import Message
 from agent.engine.rules import Rule, RuleSet, load_rules
-from models.labels import CAUSES, EMOTIONS, VALENCE
+from models.labels import CAUSES, EMOTIONS, SIGNALS, VALENCE
 
-SIGNALS = (
-    *("struggling", "wants_human", "leaving", "legal", "urgent"),
-    *("hostile", "self_harm", "repeating", "resolved"),
-)
 LABELS = SimpleNamespace(emotions=EMOTIONS, causes=CAUSES, signals=SIGNALS)
 START = datetime(2026, 1, 5, 10, tzinfo=UTC)
 
@@ -40,7 +36,6 @@ class Chat:
         sure=0.9,
         risk=0.0,
         topics=(),
-        focus=None,
         fields=(),
         **scores,
     ):
@@ -54,7 +49,7 @@ class Chat:
         causes = dict.fromkeys(CAUSES, 0.0) | {cause: sure}
         why = Cause(cause, sure, causes, leader, [Evidence(f"m{turn}", 1.0)], dict(topics))
         message = Message("c", f"m{turn}", speaker, text or f"text {turn}", role, at, **dict(fields))
-        analysis = Analysis(message, turn, "model", emotion, why if is_user else None, focus)
+        analysis = Analysis(message, turn, "model", emotion, why if is_user else None)
         return self._keep(conclude(analysis, self.state, self.rules))
 
     def fired(self, *arguments, **keywords):

@@ -14,6 +14,7 @@ from msgspec import Meta
 from agent.engine.analysis import Analysis
 from agent.engine.conversation import RECENT_MESSAGES
 from agent.engine.messages import has_tags
+from models.own_words import own_words
 
 Company = Literal["staff", "peers"]
 BASELINE_MESSAGES = 3
@@ -25,6 +26,8 @@ _Phrase = Annotated[str, Meta(pattern=r"\S", max_length=200)]
 _RecentCount = Annotated[int, Meta(ge=1, le=RECENT_MESSAGES)]
 # From Thai on, scripts write no spaces, or join endings to their words.
 _SPACED_LETTER = re.compile(r"(?=\w)[\0-\u0dff\u1e00-\u1fff]")
+# Normalising sorts a letter's marks in quadratic time, and no language stacks this many.
+_STACKED = re.compile(r"(?<=[^\w\s\0-\u02ff]{8})[^\w\s\0-\u02ff]+")
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Situation:
 
     @functools.cached_property
     def words(self) -> str:
-        return fold(self.analysis.message.text)
+        return fold(own_words(self.analysis.message.text))
 
 
 class Conditions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -113,10 +116,6 @@ def fold(text: str) -> str:
     return " ".join(
         unicodedata.normalize("NFKC", _STACKED.sub("", text)).casefold().replace("’", "'").split()
     )
-
-
-# Normalising sorts a letter's marks in quadratic time, and no language stacks this many.
-_STACKED = re.compile(r"(?<=[^\w\s\0-\u02ff]{8})[^\w\s\0-\u02ff]+")
 
 
 def baseline(earlier_valences: Sequence[float]) -> float:

@@ -15,9 +15,7 @@ from agent.engine.rules.conditions import Conditions
 from agent.engine.rules.rule import SEVERITIES, Rule, Seconds
 from agent.errors import UserError
 
-DEFAULT_RULES = Path(__file__).with_name("default.toml")
 MAX_RULES = 64
-_WITHOUT_SIGNALS = DEFAULT_RULES.with_name("default-emotions.toml")
 
 
 class _Yaml(yaml.SafeLoader):
@@ -61,6 +59,8 @@ class Labels(Protocol):
     def emotions(self) -> Sequence[str]: ...
     @property
     def causes(self) -> Sequence[str]: ...
+    @property
+    def signals(self) -> Sequence[str]: ...
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -69,11 +69,14 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     merge_alerts: bool = False
 
 
+def default_rules(model: Labels) -> Path:
+    return Path(__file__).with_name("default.toml" if model.signals else "default-emotions.toml")
+
+
 def load_rules(path: Path | None, model: Labels, topics: Sequence[str] = ()) -> RuleSet:
     """Read the rules for a bundle, and the names of the user's topics. With no path, the default rules."""
-    signals = getattr(model, "signals", ())
-    labels = {"emotions": model.emotions, "causes": model.causes, "signals": signals, "topics": topics}
-    source = path or (DEFAULT_RULES if signals else _WITHOUT_SIGNALS)
+    labels = {"emotions": model.emotions, "causes": model.causes, "signals": model.signals, "topics": topics}
+    source = path or default_rules(model)
     file = _read(source)
     entries = file.rules if path else [_fit(entry, model.emotions) for entry in file.rules]
     names = [entry.get("name") for entry in entries]

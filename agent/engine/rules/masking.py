@@ -123,7 +123,10 @@ def _digits(number: str) -> str:
 
 def _holds_card(number: str) -> bool:
     groups = [_digits(group) for group in re.findall(r"\d+", number)]
-    runs = (run for first in range(len(groups)) for run in itertools.accumulate(groups[first:]))
+    starts = [n for n, group in enumerate(groups) if len(group) in (4, 8) or len(group) in _CARD_DIGITS]
+    if len({len(group) for group in groups}) == 1:
+        starts.append(0)
+    runs = (run for start in starts for run in itertools.accumulate(groups[start:]))
     return any(map(_is_card, runs))
 
 

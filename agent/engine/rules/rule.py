@@ -1,6 +1,5 @@
 """One alert rule, as a rules file states it."""
 
-import re
 import zlib
 from typing import Annotated, Literal, Self, get_args
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from agent.engine.analysis import Severity
+from agent.engine.durations import parse_duration
 from agent.engine.messages import Role
 from agent.engine.rules.conditions import Conditions, Probability
 
@@ -15,18 +15,13 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # least urgent first
 
 _Name = Annotated[str, Meta(min_length=1, max_length=64)]
 _Count = Annotated[int, Meta(ge=1, le=50)]
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 class Seconds(float):
     @classmethod
     def parse(cls, value: object) -> Self:
         """A bare number other than 0 is refused: its author may have meant minutes, or messages."""
-        if str(value) == "0":
-            return cls(0)
-        if not (found := re.fullmatch(r"(\d{1,10}(?:\.\d+)?) ?([smhd])", str(value).lower())):
-            raise ValueError(f'Expected a time such as "90s", "30m", "2h" or "1d", got {value!r}')
-        return cls(float(found[1]) * _UNIT_SECONDS[found[2]])
+        return cls(0 if str(value) == "0" else parse_duration(str(value)).total_seconds())
 
     @property
     def milliseconds(self) -> int:

@@ -2,12 +2,17 @@ import copy
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
+from agent.engine.controls import Handled, Tick, encode_input, parse_input
 from agent.engine.engine import Engine
-from agent.engine.messages import Message
+from agent.engine.events import EMOTION
+from agent.engine.messages import MAX_TAGS, Message
+from agent.engine.rules import Rule, RuleSet
 from models.analyser import Analyser
+from models.labels import SIGNALS
 from tests.support.bundles import write_tiny_bundle
 
 
@@ -72,6 +77,57 @@ def test_blank_and_repeated_messages_change_nothing(engine):
 
     assert len(first.outcomes) == 2
     assert again == ([], {})
+
+
+def test_a_control_is_applied_once_and_in_order_with_the_messages(tiny_analyser):
+    engine = Engine(tiny_analyser, RuleSet([Rule(name="any", roles=("user",))]))
+    first, second, third = (Message("c1", name, "ana", "hello") for name in "abc")
+    handled = parse_input(encode_input(Handled("c1", "a")))
+
+    result = engine.process([first, handled, second, handled], {})
+    again = engine.process([handled, third], result.conversations)
+
+    assert [[alert.incident.step for alert in each.alerts] for each in result.applied] == [
+        *(["opened"], ["ended"], ["opened"])
+    ]
+    assert [(each.input, each.alerts) for each in again.applied] == [(third, [])]
+
+
+def test_a_tick_that_finds_nothing_makes_no_conversation(engine):
+    assert engine.process([Tick("c1", "m1", datetime.now(UTC))], {}).conversations == {}
+
+
+def test_a_message_that_speaks_of_controls_is_a_message():
+    for fields in ({"text": "moodwire_control"}, {"text": "hi", "extra": {"moodwire_control": "handled"}}):
+        record = {"conversation_id": "c1", "message_id": "m1", "speaker": "ana", **fields}
+        assert isinstance(parse_input(json.dumps(record).encode()), Message)
+
+
+def test_events_carry_the_latest_value_of_each_tag_up_to_a_limit(engine):
+    tags = [{"team": "sales", "plan": "pro"}, {}, {"team": "billing", "plan": ""}]
+    tags += [{f"{n}-{k}": "x" for k in range(MAX_TAGS)} for n in range(3)]
+    messages = [Message("c1", str(n), "ana", "hi", "agent", tags=each) for n, each in enumerate(tags)]
+
+    carried = [event["data"]["tags"] for event in events(engine.process(messages, {}))]
+
+    assert carried[:3] == [tags[0], tags[0], {"team": "billing"}]
+    assert carried[-1] == tags[-2] | tags[-1]
+
+
+def test_the_models_follow_a_speakers_id_when_the_name_changes(engine):
+    def said_by(*names):
+        messages = [Message("c1", str(n), name, "so late", speaker_id="U1") for n, name in enumerate(names)]
+        return scores(engine.process(messages, {}))
+
+    assert said_by("Ana", "U1", "Ana") == said_by("Ana", "Ana", "Ana")
+
+
+def test_signals_are_on_every_message_and_risk_on_users(tmp_path):
+    engine = Engine(Analyser.load(write_tiny_bundle(tmp_path, signals=True), "cpu"))
+
+    found = [event["data"] for event in events(engine.process(chat(2), {})) if event["type"] == EMOTION]
+
+    assert [(tuple(data["signals"]), "risk" in data) for data in found] == [(SIGNALS, True), (SIGNALS, False)]
 
 
 def test_the_given_states_are_left_as_they_were(engine):

@@ -13,6 +13,7 @@ from agent.engine.messages import (
     InvalidMessage,
     Message,
     encode_message,
+    fit_tags,
     parse_message,
 )
 
@@ -51,7 +52,9 @@ def test_any_message_survives_encoding(message):
 @given(
     st.binary()
     | st.builds(
-        lambda name, value: record(**{name: value}), st.sampled_from([*GOOD, "role", "timestamp"]), JSON
+        lambda name, value: record(**{name: value}),
+        st.sampled_from([*GOOD, "role", "timestamp", "tags", "speaker_id"]),
+        JSON,
     )
     | st.builds(
         lambda at, junk: record()[:at] + junk + record()[at + 1 :], st.integers(0, 99), st.binary(max_size=4)
@@ -75,6 +78,27 @@ def test_numbers_serve_as_ids_and_a_time_without_a_zone_is_utc():
     message = parse_message(record(conversation_id=7, role=None, timestamp="2026-01-05T10:00:00"))
     assert (message.conversation_id, message.role) == ("7", "user")
     assert message.timestamp == datetime(2026, 1, 5, 10, tzinfo=UTC)
+
+
+def test_an_assistant_is_a_bot():
+    assert parse_message(record(role="assistant")).role == "bot"
+
+
+def test_tags_are_read_as_strings_and_a_help_desks_own_list_is_ignored():
+    tags = parse_message(record(tags={"team": "billing", "seats": 40, "vip": True, "owner": None})).tags
+    assert tags == {"team": "billing", "seats": "40", "vip": "true", "owner": ""}
+    assert parse_message(record(tags=["vip"])).tags == {}
+
+
+@given(st.dictionaries(st.text(max_size=80), st.text(max_size=300), max_size=20))
+def test_any_tags_can_be_cut_to_fit(tags):
+    assert Message(**GOOD, tags=fit_tags(tags)).tags == fit_tags(fit_tags(tags))
+
+
+def test_a_message_gets_its_time_of_arrival_only_if_it_has_none():
+    first, later = datetime(2026, 1, 5, tzinfo=UTC), datetime(2026, 1, 6, tzinfo=UTC)
+    stored = parse_message(encode_message(Message(**GOOD).arrived_at(first)))
+    assert (stored.arrived_at(later).timestamp, stored.timed_on_arrival) == (first, True)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +130,14 @@ def test_a_message_at_a_limit_is_read(raw):
         (record().replace(b"You", b"\xff"), "UTF-8"),
         (record(message_id=None), "message_id"),
         (record(text=5), "text"),
+        (record(text="cut off \ud83d"), "`text` holds half of a surrogate pair"),
+        (record(speaker="\ude00 ana"), "`speaker` holds half of a surrogate pair"),
+        (record(tags={"team": "\ud83dx"}), "`tags` holds half of a surrogate pair"),
+        (record(speaker_id="x" * 257), "`speaker_id` must be"),
+        (record(tags=dict.fromkeys(map(str, range(17)), "x")), "more than 16 tags"),
+        (record(tags={"é" * 33: "x"}), "a name must be 1 to 64 bytes"),
+        (record(tags={"team": "x" * 257}), "a value is longer than 256"),
+        (record(tags={"team": {"name": "billing"}}), "tags"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -114,7 +146,7 @@ def test_a_bad_record_is_refused_with_its_cause(raw, reason):
         parse_message(raw)
 
 
-@pytest.mark.parametrize("field", ["role", "timestamp"])
+@pytest.mark.parametrize("field", ["role", "timestamp", "tags"])
 def test_a_refusal_never_quotes_the_record(field):
     with pytest.raises(InvalidMessage, match=field) as refusal:
         parse_message(record(**{field: "my secret"}))

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.engine.rules import Rule
-from tests.support.readings import SIGNALS, Chat, chat_with, minute
+from models.labels import SIGNALS
+from tests.support.readings import Chat, chat_with, minute
 
 FURIOUS = {"anger": 0.9, "struggling": 0.9, "risk": 0.6}
 SOLVED = {"joy": 0.8, "resolved": 0.9, "risk": 0.05}
