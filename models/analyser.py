@@ -22,6 +22,7 @@ from models.risk import Clues, Risk, carried, likeness, risk_of
 from models.runtime import Encodes, choose_device, one_torch_thread, serving_encoder
 from models.speakers import Place
 from models.taggers import TAGGERS
+from models.text import span_of
 from models.tokens import Tokeniser, Tokens
 from models.words import WordFeatures
 
@@ -49,6 +50,7 @@ class Reading(NamedTuple):
     signals: dict[str, float]  # empty if the bundle has none
     risk: float | None  # for a user's utterance, if the bundle has signals
     topic: NDArray[np.float32]  # as `Analyser.topics` gives
+    focus: tuple[int, int] | None  # the span of a long text's own words that weighed most
 
 
 class Analyser:
@@ -96,7 +98,7 @@ class Analyser:
     @torch.inference_mode()
     def topics(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text. Their cosine says how alike the subjects are, across languages."""
-        vectors, _ = encode_whole(self.tokeniser(texts), self.encoder, self.network.features)
+        vectors = encode_whole(self.tokeniser(texts), self.encoder, self.network.features).vectors
         return self.network.features.topics(vectors).cpu().numpy()
 
     @one_torch_thread()
@@ -145,9 +147,10 @@ class Analyser:
                 signals,
                 risk if utterance.role == "user" else None,
                 topic,
+                span_of(passage, utterance.text) if passage else None,
             )
-            for row, valence, topic, item, window, (signals, risk), utterance in zip(
-                *columns, tokens, windows, concerns, utterances, strict=True
+            for row, valence, topic, passage, item, window, (signals, risk), utterance in zip(
+                *columns, encoding.passages, tokens, windows, concerns, utterances, strict=True
             )
         ]
         return readings, self._codec.encode(memories, States(emotion_state, nodes, gists))

@@ -44,3 +44,10 @@ def normalise(text: str) -> str:
 def _name(pictograph: str) -> str:
     """The encoder has seen most emoji too rarely to know them, but it knows the words of their names."""
     return " " + emoji.demojize(pictograph, delimiters=("(", ")")).replace("_", " ") + " "
+
+
+def span_of(passage: str, text: str) -> tuple[int, int] | None:
+    """About where a passage of `normalise(text)` stands in `own_words(text)`, found by its first words."""
+    opening = (re.escape(word[:20]) for word in re.findall(r"\w+", passage)[:4])
+    found = re.search(r"\w{0,200}\W{1,9}".join(opening), own_words(text), re.IGNORECASE)
+    return (found.start(), found.start() + len(passage)) if found else None

@@ -21,6 +21,7 @@ class Tokens(NamedTuple):
     text: str  # normalised, and cut to a bounded length
     pieces: list[list[int]]  # one, unless the text is longer than the encoder reads at once
     truncated: bool
+    passages: Sequence[str] = ()  # the text of each piece, if there are several
 
     @property
     def ids(self) -> list[int]:
@@ -47,27 +48,29 @@ class Tokeniser:
         tokens = []
         for original, text, encoding in zip(whole, cut, self._tokenizer.encode_batch_fast(cut), strict=True):
             ids = encoding.ids
-            pieces = [ids] if len(ids) <= self._max_tokens else self._split(text, ids[0], ids[-1])
-            truncated = text is not original or len(pieces) > MOST_PIECES
-            del pieces[MOST_PIECES - _CLOSING_PIECES : max(len(pieces), MOST_PIECES) - _CLOSING_PIECES]
-            tokens.append(Tokens(text, pieces, truncated))
+            if len(ids) <= self._max_tokens:
+                tokens.append(Tokens(text, [ids], text is not original))
+                continue
+            parts = self._split(text)
+            truncated = text is not original or len(parts) > MOST_PIECES
+            del parts[MOST_PIECES - _CLOSING_PIECES : max(len(parts), MOST_PIECES) - _CLOSING_PIECES]
+            pieces = [[ids[0], *piece, ids[-1]] for _, piece in parts]
+            tokens.append(Tokens(text, pieces, truncated, [passage for passage, _ in parts]))
         return tokens
 
     def spell(self, words: Sequence[str]) -> list[list[int]]:
         """The token ids of single words, as they are spelled inside a sentence."""
         return self._bare([f" {word}" for word in words])
 
-    def _split(self, text: str, opener: int, closer: int) -> list[list[int]]:
-        """Whole sentences where they fit."""
-        room = self._piece_tokens - 2
-        pieces: list[list[int]] = []
-        for sentence in self._bare(_SENTENCE_END.split(text)):
-            for part in (sentence[start : start + room] for start in range(0, len(sentence), room)):
-                if pieces and len(pieces[-1]) + len(part) <= room:
-                    pieces[-1] += part
-                else:
-                    pieces.append(part)
-        return [[opener, *piece, closer] for piece in pieces]
+    def _split(self, text: str) -> list[tuple[str, list[int]]]:
+        """Passages with their ids: whole sentences where they fit."""
+        room, sentences = self._piece_tokens - 2, _SENTENCE_END.split(text)
+        parts: list[tuple[str, list[int]]] = []
+        for sentence, whole in zip(sentences, self._bare(sentences), strict=True):
+            for ids in (whole[start : start + room] for start in range(0, len(whole), room)):
+                before, earlier = parts.pop() if parts and len(parts[-1][1]) + len(ids) <= room else ("", [])
+                parts.append((before + sentence, earlier + ids))
+        return parts
 
     def _bare(self, texts: Sequence[str]) -> list[list[int]]:
         return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]

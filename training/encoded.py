@@ -49,7 +49,7 @@ class Encoded:
             [range(*ends) for ends in pairwise(accumulate(map(len, dialogues), initial=0))],
             [item.text for item in tokens],
             torch.tensor([len(item.ids) for item in tokens], device=device),
-            *encode_whole(tokens, encoder, features),
+            *encode_whole(tokens, encoder, features)[:2],
             torch.tensor([line.role == "user" for line in lines], device=device),
             emotion_targets([line.emotion for line in lines], config.emotions).to(device),
             cause_targets([line.cause for line in lines], config.causes).to(device),

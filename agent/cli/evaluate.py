@@ -28,7 +28,8 @@ from agent.errors import UserError
 @click.option(
     "--cases",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Add behaviour cases (JSON Lines).",
+    multiple=True,
+    help="Conversations with the alerts, emotion or cause that they should give (JSON Lines). Repeatable.",
 )
 @click.option("--baselines", is_flag=True, help="Add VADER and TF-IDF to the model card's table.")
 @model_option
@@ -38,7 +39,7 @@ def evaluate(
     dataset: str | None,
     split: Literal["train", "dev", "test"],
     out: Path,
-    cases: Path | None,
+    cases: tuple[Path, ...],
     baselines: bool,
     model: Path | None,
     device: str,
@@ -48,6 +49,7 @@ def evaluate(
     from models.labels import CAUSES, EMOTIONS
     from training import datasets
     from training.evaluation import card, classes
+    from training.evaluation.cases import read_cases
     from training.evaluation.systems import Served
 
     dialogues = datasets.load(dataset, data, split) if dataset else None
@@ -58,7 +60,8 @@ def evaluate(
             raise UserError(
                 "the model card's measures need the default labels: name a data set with --dataset"
             )
-        click.echo(card.as_markdown(card.measure(served, data, cases, baselines)))
+        wanted = [case for path in cases for case in read_cases(path)]
+        click.echo(card.as_markdown(card.measure(served, data, wanted, baselines)))
         return
     for verdicts in classes.judge(served.whole, dialogues):
         out.mkdir(parents=True, exist_ok=True)

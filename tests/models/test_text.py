@@ -3,7 +3,7 @@ import torch
 
 from models.analyser import Analyser
 from models.pieces import encode_whole
-from models.text import normalise
+from models.text import normalise, span_of
 from models.tokens import MOST_PIECES, by_length
 from tests.support.bundles import write_tiny_bundle
 
@@ -68,6 +68,14 @@ def test_a_long_text_has_the_strongest_signals_of_its_pieces(tmp_path):
     legal = analyser.signals.index("legal")
     assert float(whole.signals[1, legal]) == pytest.approx(float(pieces[:, legal].max()), abs=1e-5)
     torch.testing.assert_close(whole.vectors[0], analyser.encoder.encode([tokens[0].ids])[0])
+
+
+def test_a_passage_is_found_in_the_text_as_it_was_written():
+    text = "See https://example.com/a.\n\nIt is oak. WHERE IS MY DESK"
+
+    start, _ = span_of(normalise(text).partition("oak.")[2], text)
+
+    assert text[start:] == "WHERE IS MY DESK"
 
 
 def test_batches_keep_within_their_token_budget_and_hold_every_text():

@@ -6,6 +6,7 @@ import pytest
 from tests.support.processes import run_moodwire
 from training.dialogues import Line
 from training.evaluation.accuracy import calibration_error
+from training.evaluation.cases import read_cases
 from training.evaluation.classes import judge
 from training.evaluation.robustness import behaviour
 from training.evaluation.systems import Scores, Table
@@ -37,7 +38,7 @@ def test_a_behaviour_case_needs_both_its_emotion_and_its_cause(tmp_path):
     cases = [json.dumps({"messages": [{"text": "one"}, {"text": "two"}], **case}) for case in wanted]
     (tmp_path / "cases.jsonl").write_text("\n".join(cases))
 
-    [(_, passed)] = behaviour(always("anger", "billing"), tmp_path / "cases.jsonl")
+    [(_, passed)] = behaviour(always("anger", "billing"), read_cases(tmp_path / "cases.jsonl"))
 
     assert passed == 0.5
 

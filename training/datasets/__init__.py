@@ -63,7 +63,7 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
     "written": written.load,
     "written/context": partial(written.load, subfolder="context"),
     "written/causes": written.load_causes,
-    "written/signals": partial(written.load, subfolder="signals"),
+    "written/signals": written.load_signals,
 }
 
 

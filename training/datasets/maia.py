@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from training.datasets.tables import read_lines
 from training.dialogues import Dialogue, Line, distribution
 
 FILES = {"de": "de_client_02_a.json", "pt": "pt_br_client_02_a.json"}
 UNHAPPY = ("anger", "disgust", "sadness")
+_UNHAPPY_TURNS = 3
 _OURS = {
     "happiness": "joy",
     "disappointment": "sadness",
@@ -29,6 +30,11 @@ def chats(folder: Path, language: str, english: bool) -> list[Dialogue]:
 def is_unhappy(line: Line) -> bool:
     """Whether any sentence of the turn is disappointed, frustrated or angry."""
     return any(label in line.emotion for label in UNHAPPY)
+
+
+def verdict(chat: Dialogue) -> Literal["unhappy", "mixed", "calm"]:
+    turns = sum(line.role == "user" and is_unhappy(line) for line in chat)
+    return "unhappy" if turns >= _UNHAPPY_TURNS else "mixed" if turns else "calm"
 
 
 def _line(turn: dict[str, Any], names: list[str], english: bool) -> Line:

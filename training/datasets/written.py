@@ -17,6 +17,16 @@ _COMPLAINT = frozenset({"poor_service"})
 
 def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
     """They ship with moodwire, so `folder` is not read."""
+    return hold_out(_read(subfolder), split, one_in=14)
+
+
+def load_signals(folder: Path, split: Split) -> list[Dialogue]:
+    """With a test split, since some signals can be checked on nothing else."""
+    test, rest = (hold_out(_read("signals"), part, one_in=13) for part in ("dev", "train"))
+    return test if split == "test" else hold_out(rest, split, one_in=20)
+
+
+def _read(subfolder: str) -> list[Dialogue]:
     dialogues: list[Dialogue] = []
     singles = False
     for row in (row for path in sorted((FOLDER / subfolder).glob("*.txt")) for row in read_lines(path)):
@@ -27,7 +37,7 @@ def load(folder: Path, split: Split, subfolder: str = "") -> list[Dialogue]:
             dialogues.append([_line(row)])
         else:
             dialogues[-1].append(_line(row))
-    return hold_out([_problems_first(dialogue) for dialogue in dialogues if dialogue], split, one_in=14)
+    return [_problems_first(dialogue) for dialogue in dialogues if dialogue]
 
 
 def load_causes(folder: Path, split: Split) -> list[Dialogue]:

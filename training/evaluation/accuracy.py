@@ -1,10 +1,11 @@
 """The model card's measures on public test data. Each yields a name and a figure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.metrics import f1_score, roc_auc_score
 
 from training import datasets
@@ -32,22 +33,26 @@ _GREETING = re.compile(r"(hi|hello|hey|good (morning|afternoon|evening))\b", re.
 _PASTIME = re.compile(
     r"\b(weather|sunny|raining|movies?|music|songs?|football|basketball|hobby)\b", re.IGNORECASE
 )
-# The German file guided the default recipe, so only the Portuguese one is a test of it.
-_MAIA_PARTS = {"pt": ["pt"], "de (development)": ["de"], "pt and de": ["pt", "de"]}
 _CALIBRATION_BINS = 10
 
 
 def unhappy_customers(system: System, data: Path) -> Figures:
-    for english, text in ((True, "in English"), (False, "original language")):
+    for name, figure in maia_turns(data, lambda chats: system(chats).emotions.of(*maia.UNHAPPY)):
+        yield f"{name}, by emotion", figure
+
+
+def maia_turns(data: Path, score: Callable[[Sequence[Dialogue]], NDArray[np.float64]]) -> Figures:
+    for english, text in ((False, "original language"), (True, "in English")):
         with datasets.reading("maia", data) as folder:
             files = [(name, chat) for name in maia.FILES for chat in maia.chats(folder, name, english)]
         chats = [chat for _, chat in files]
-        scores = system(chats).emotions.of(*maia.UNHAPPY)
+        scores = score(chats)
         unhappy = np.array([maia.is_unhappy(line) for line in lines_of(chats)])
         customer_of = np.array([name if line.role == "user" else "" for name, chat in files for line in chat])
-        for part, names in _MAIA_PARTS.items():
+        for names in (["pt", "de"], ["pt"], ["de"]):
             rows = np.isin(customer_of, names)
-            yield f"maia {part}, unhappy turns, AUROC, {text}", roc_auc_score(unhappy[rows], scores[rows])
+            figure = roc_auc_score(unhappy[rows], scores[rows])
+            yield f"MAIA {' and '.join(names)}, {text}, unhappy turns, AUROC", figure
 
 
 def anger(system: System, data: Path) -> Figures:

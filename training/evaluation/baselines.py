@@ -45,7 +45,8 @@ def tf_idf(corpus: Corpus) -> System:
 
     def score(dialogues: Sequence[Dialogue]) -> Scores:
         inputs = vectoriser.transform(_texts(dialogues))
-        return Scores(*(Table(head.classes_.tolist(), head.predict_proba(inputs)) for head in heads))
+        felt, stated = (Table(head.classes_.tolist(), head.predict_proba(inputs)) for head in heads)
+        return Scores(felt, stated)
 
     return score
 

@@ -1,6 +1,7 @@
 """The model card's checks that history, names and pasted text do no harm, and that evidence points home."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,8 +11,9 @@ from sklearn.metrics import f1_score
 from models.config import WINDOW
 from training import datasets
 from training.datasets.tables import read_lines
-from training.dialogues import Line, TrainingError
+from training.dialogues import Line
 from training.evaluation.accuracy import Figures, greetings, lines_of, reddit_comments, small_talk
+from training.evaluation.cases import Case
 from training.evaluation.systems import Served, System
 
 PASTED = Path(__file__).with_name("pasted.txt")
@@ -21,17 +23,6 @@ _LONG_CHAT, _SPEAKERS = 3000, 300
 _NAMES = (
     "Abdul Beatriz Connor DeShawn Esther Giorgos Hyun-woo Ivan Kwame Latoya Meera Nils Shira Xiaoling Zainab"
 )
-
-
-class _Said(msgspec.Struct):
-    text: str
-    role: str = "user"
-
-
-class _Case(msgspec.Struct):
-    messages: list[_Said]
-    emotion: list[str] = []
-    cause: list[str] = []
 
 
 def history(system: System, data: Path) -> Figures:
@@ -78,20 +69,15 @@ def evidence(served: Served, data: Path) -> Figures:
     )
 
 
-def behaviour(system: System, cases_file: Path) -> Figures:
-    """A case has `messages`, and lists of the `emotion` and `cause` that the last one may have."""
-    try:
-        cases = [msgspec.json.decode(line, type=_Case) for line in read_lines(cases_file)]
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise TrainingError(f"{cases_file}: {error}") from None
-    scores = system([[Line(said.text, said.role, said.role) for said in case.messages] for case in cases])
+def behaviour(system: System, cases: Sequence[Case]) -> Figures:
+    scores = system([case.dialogue for case in cases])
     emotions, causes = scores.emotions.leaders, scores.causes.leaders
     passed = [
         (not case.emotion or emotions[last] in case.emotion)
         and (not case.cause or causes[last] in case.cause)
         for case, last in zip(cases, np.cumsum([len(case.messages) for case in cases]) - 1, strict=True)
     ]
-    yield "behaviour cases passed", float(np.mean(passed))
+    yield f"{len(cases)} behaviour cases passed", float(np.mean(passed))
 
 
 def _f1(system: System, dialogues: list[list[Line]], first: int = 0) -> float:
