@@ -3,13 +3,16 @@
 import base64
 import binascii
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import ClassVar
 
+import httpx
 from standardwebhooks import Webhook
 
 from agent import settings
-from agent.alerts.destination import Context, Destination, Post
+from agent.alerts.destination import Context, Destination, Parcel, post
 from agent.errors import UserError
 
 _PREFIX = "whsec_"
@@ -18,33 +21,31 @@ _LEAST_KEY_BYTES = 24
 
 @dataclass(frozen=True)
 class Settings:
-    webhook_url: tuple[str, ...] = settings.urls("Post signed alerts here.")
+    webhook_url: tuple[str, ...] = settings.urls("Post every alert here, signed.")
     webhook_secret: str | None = settings.secret("whsec_... to sign with. Without it, one is made and kept.")
 
-    def destinations(self, context: Context) -> list[Destination]:
-        return [
-            webhook_destination(url, self.webhook_secret or context.kept_secret("webhook-secret", new_secret))
-            for url in self.webhook_url
-        ]
+    route_fields: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return self.webhook_url
+
+    def destination(self, url: str, context: Context, fields: Mapping[str, str]) -> Destination:
+        signer = Webhook(_key(self.webhook_secret or context.kept_secret("webhook-secret", _new_secret)))
+
+        async def send(client: httpx.AsyncClient, parcel: Parcel) -> None:
+            now = datetime.now(UTC)
+            headers = {
+                "webhook-id": parcel.id,
+                "webhook-timestamp": str(int(now.timestamp())),
+                "webhook-signature": signer.sign(parcel.id, now, parcel.json),
+            }
+            await post(client, url, parcel.json, headers)
+
+        return Destination("webhook", url, send)
 
 
-def webhook_destination(url: str, secret: str) -> Destination:
-    signer = Webhook(_key(secret))
-
-    def write(event_id: str, event: bytes) -> Post:
-        now = datetime.now(UTC)
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": event_id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": signer.sign(event_id, now, event),
-        }
-        return Post(headers, event)
-
-    return Destination("webhook", url, write)
-
-
-def new_secret() -> str:
+def _new_secret() -> str:
     return _PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
 
 

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 import click
 
-from agent.alerts.destination import Context, DestinationSettings
-from agent.alerts.destinations import DESTINATIONS
+from agent.alerts.destination import DestinationSettings
+from agent.alerts.routes import Routes
+from agent.cli._alerts import RouteSettings, route_options
 from agent.cli._connections import Connections, connection_options
 from agent.cli._options import EngineSettings, data_dir_option, settings_of, settings_of_each
 from agent.errors import UserError
@@ -23,9 +24,7 @@ from agent.serving.settings import ServerSettings
 
 if TYPE_CHECKING:  # these are imported on use, to keep `moodwire --help` quick
     from agent.history.database import History
-    from agent.history.deliveries import Router
     from agent.web.pipeline import Pipeline
-    from agent.web.service import Service
 
 
 @click.command()
@@ -34,7 +33,7 @@ if TYPE_CHECKING:  # these are imported on use, to keep `moodwire --help` quick
 @data_dir_option
 @settings_of("engine", EngineSettings)
 @settings_of_each("platforms", {name: platform.settings for name, platform in PLATFORMS.items()})
-@settings_of_each("alerts", DESTINATIONS)
+@route_options
 @connection_options()
 def serve(
     demo: bool,
@@ -42,7 +41,8 @@ def serve(
     data_dir: Path,
     engine: EngineSettings,
     platforms: Mapping[str, PlatformSettings],
-    alerts: Mapping[str, DestinationSettings],
+    routing: RouteSettings,
+    destinations: Mapping[str, DestinationSettings],
     connections: Connections,
 ) -> None:
     """Take live chat, show the dashboard and send alerts.
@@ -64,22 +64,31 @@ def serve(
         if not re.fullmatch(r"[!-~]+", token):
             raise UserError("the token must be ASCII without spaces, to fit in a header")
         accounts = {name: account for name, each in platforms.items() if (account := each.account())}
-        context = Context(settings.public_url, folder.kept_secret)
-        destinations = {it.name: it for each in alerts.values() for it in each.destinations(context)}
+        routes = routing.load(destinations, folder, lambda _alert: {})
         history = History(data_dir / FILE_NAME)
-        pipeline = _pipeline(history, lambda _alert: destinations, connections, engine)
-        service = Service(history, pipeline, settings.max_backlog, token, accounts, list(destinations))
+        pipeline = _pipeline(history, routes, connections, engine)
+        service = Service(history, pipeline, settings.max_backlog, token, accounts, list(routes.destinations))
         limits = Limits(seconds=connections.state_ttl.total_seconds())
 
         def greet() -> None:
-            host, port, *_ = listener.getsockname()
-            click.echo(_greeting(host, port, settings, service, folder))
+            url = _url(*listener.getsockname()[:2])
+            # A token that was given is the operator's secret, and stays out of whatever collects this output.
+            link = "/ (with the token that you set)" if settings.token else f"/#token={quote(token, safe='')}"
+            facts = {
+                "Sign in": (routing.public_url or url) + link,
+                "Platforms": ", ".join(f"/hooks/{name}" for name in accounts) or "none",
+                "Alerts to": ", ".join(["the dashboard", *map(str, routes.routes)]),
+                "Data": str(folder.path),
+                "Secrets": ", ".join(map(str, folder.secret_files)),
+            }
+            lines = (f"  {name:<10} {fact}" for name, fact in facts.items() if fact)
+            click.echo("\n".join([f"moodwire is listening on {url}", *lines]))
 
-        asyncio.run(server.run(service, listener, list(destinations.values()), limits, demo, greet))
+        asyncio.run(server.run(service, listener, list(routes.destinations.values()), limits, demo, greet))
 
 
 def _pipeline(
-    history: "History", router: "Router", connections: Connections, engine: EngineSettings
+    history: "History", routes: Routes, connections: Connections, engine: EngineSettings
 ) -> "Pipeline":
     if connections.kafka:
         from agent.serving.kafka_pipeline import KafkaPipeline
@@ -90,25 +99,18 @@ def _pipeline(
         if engine != EngineSettings(device=engine.device):
             click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
         kept_seconds = connections.state_ttl.total_seconds()
-        return KafkaPipeline(history, router, connections.redis_store(), connections.kafka, kept_seconds)
+        return KafkaPipeline(history, routes, connections.redis_store(), connections.kafka, kept_seconds)
 
     click.echo("Loading the model...", err=True)
     from agent.serving.local_pipeline import LocalPipeline
 
-    return LocalPipeline(history, router, engine.load())
+    loaded = engine.load()
+    rules = [*(rule.name for rule in loaded.rules.rules), "handled"] if loaded.rules else []
+    for line in routes.unknown_names({"rules": rules, "causes": loaded.analyser.causes}):
+        click.echo(f"Warning: {line}", err=True)
+    return LocalPipeline(history, routes, loaded)
 
 
-def _greeting(host: str, port: int, settings: ServerSettings, service: "Service", folder: DataFolder) -> str:
+def _url(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    # A token that was given is the operator's secret, and stays out of whatever collects this output.
-    link = "/ (with the token that you set)" if settings.token else f"/#token={quote(service.token, safe='')}"
-    facts = {
-        "Sign in": (settings.public_url or url) + link,
-        "Platforms": ", ".join(f"/hooks/{name}" for name in service.accounts) or "none",
-        "Alerts to": ", ".join(["the dashboard", *service.destinations]),
-        "Data": str(folder.path),
-        "Secrets": ", ".join(map(str, folder.secret_files)),
-    }
-    lines = (f"  {name:<10} {fact}" for name, fact in facts.items() if fact)
-    return "\n".join([f"moodwire is listening on {url}", *lines])
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

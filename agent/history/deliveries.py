@@ -1,12 +1,15 @@
 """The durable queue of alerts that each destination has yet to receive."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from agent.engine.events import Event
 from agent.history.marks import Db, mark, set_mark
 
 Router = Callable[[Event], Collection[str]]  # the names of the destinations that an alert goes to
+_IS_FIRST = (
+    "NOT EXISTS (SELECT 1 FROM deliveries WHERE sink = this.sink AND key = this.key AND event < this.event)"
+)
 
 
 class Delivery(NamedTuple):
@@ -15,24 +18,24 @@ class Delivery(NamedTuple):
     event_id: str
     json: bytes
     attempts: int
+    is_first: bool  # no earlier alert of its conversation waits
 
 
-def next_due(db: Db, sink: str, now: float) -> Delivery | None:
-    """An alert that fails holds back only the later alerts of its own conversation."""
+def due(db: Db, sink: str, now: float, only_next: bool) -> list[Delivery]:
+    """The least tried first, then the oldest. An alert that fails holds back only its own conversation."""
     if mark(db, f"pause:{sink}") > now:
-        return None
-    row = db.execute(
-        "SELECT sink, event, events.id, json, attempts FROM deliveries AS this JOIN events ON seq = event"
-        " WHERE sink = ? AND due <= ? AND NOT EXISTS"
-        " (SELECT 1 FROM deliveries WHERE sink = this.sink AND key = this.key AND event < this.event)"
-        " ORDER BY attempts, event LIMIT 1",
-        (sink, now),
-    ).fetchone()
-    return Delivery(*row) if row else None
+        return []
+    rows = db.execute(
+        f"SELECT sink, event, events.id, json, attempts, {_IS_FIRST} AS is_first"
+        " FROM deliveries AS this JOIN events ON seq = event"
+        " WHERE sink = ? AND due <= ? AND (is_first OR NOT ?) ORDER BY attempts, event LIMIT ?",
+        (sink, now, only_next, 1 if only_next else -1),
+    )
+    return [Delivery(*row) for row in rows]
 
 
-def finish(db: Db, delivery: Delivery) -> None:
-    db.execute("DELETE FROM deliveries WHERE sink = ? AND event = ?", (delivery.sink, delivery.seq))
+def finish(db: Db, finished: Iterable[Delivery]) -> None:
+    db.executemany("DELETE FROM deliveries WHERE sink = ? AND event = ?", [it[:2] for it in finished])
 
 
 def postpone(db: Db, delivery: Delivery, due: float, sink_paused_until: float) -> None:

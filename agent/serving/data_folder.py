@@ -40,6 +40,7 @@ class DataFolder:
             if secret := path.exists() and path.read_text(encoding="utf-8-sig", errors="replace").strip():
                 return secret
             secret = make()
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile("w", dir=self.path, delete=False) as file:  # only we can read it
                 file.write(secret + "\n")
             Path(file.name).replace(path)

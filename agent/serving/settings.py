@@ -1,6 +1,5 @@
 """The settings of `serve` itself. Platforms and destinations declare their own."""
 
-import re
 from dataclasses import dataclass
 
 import click
@@ -8,18 +7,9 @@ import click
 from agent.settings import option, secret
 
 
-def _web_address(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s<>|#?]+", text):
-        raise ValueError("write an address such as https://moodwire.example.com")
-    return text.rstrip("/")
-
-
 @dataclass(frozen=True)
 class ServerSettings:
     host: str = option("127.0.0.1", "The address to listen on.")
     port: int = option(8484, "0 takes a free one.", type=click.IntRange(0, 65535))
     token: str | None = secret("For the API and the dashboard. Without it, one is made and kept.")
-    public_url: str | None = option(
-        None, "Where people reach the dashboard, for links.", type=_web_address, metavar="URL"
-    )
     max_backlog: int = option(10_000, "Answer 429 while this many messages wait.", type=click.IntRange(1))

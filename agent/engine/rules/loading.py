@@ -1,6 +1,5 @@
 """Reads a rules file, and refuses it with the name of the rule and the field at fault."""
 
-import difflib
 import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
@@ -13,7 +12,7 @@ import yaml
 from agent.engine.rules.checking import RuleSet
 from agent.engine.rules.conditions import Conditions
 from agent.engine.rules.rule import SEVERITIES, Rule, Seconds
-from agent.errors import UserError
+from agent.errors import UserError, choices
 
 MAX_RULES = 64
 
@@ -155,7 +154,7 @@ def _tidy(
     tidied: dict[str, Any] = {}
     for field, value in entry.items():
         if field not in fields:
-            raise ValueError(f"`{field}` is not a field; {_choices(str(field), fields)}")
+            raise ValueError(f"`{field}` is not a field; {choices(str(field), fields)}")
         if field in _NEEDS and not any(map(entry.get, _NEEDS[field])):
             raise ValueError(f"`{field}` means nothing without `{_NEEDS[field][0]}`")
         if (field in _LISTS and isinstance(value, str)) or (field in _NESTED and isinstance(value, dict)):
@@ -181,7 +180,7 @@ def _tidy_value(field: str, value: object, labels: Mapping[str, Sequence[str]]) 
         return label
     if field == "topics":
         raise ValueError(f"`topics`: `{value}` is not in the file given with --topics")
-    advice = _choices(value.casefold(), known) if known else f"it has no {field} at all"
+    advice = choices(value.casefold(), known) if known else f"it has no {field} at all"
     raise ValueError(f"`{field}`: the model has no `{value}`; {advice}")
 
 
@@ -209,8 +208,3 @@ def _check_names(rule: Rule, names: list[Any]) -> None:
     for name in rule.recovery_from:
         if name == rule.name or name not in names:
             raise ValueError(f"`recovery_from`: no other rule is named `{name}`")
-
-
-def _choices(wrong: str, known: Sequence[str]) -> str:
-    close = difflib.get_close_matches(wrong, known, n=1, cutoff=0.7)
-    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(known)}"

@@ -7,12 +7,12 @@ from email.utils import formatdate
 
 import pytest
 
-from agent.alerts import delivery
-from agent.alerts.delivery import Sender, retry_after
-from agent.alerts.slack import slack_destination
-from agent.alerts.webhook import new_secret, webhook_destination
+from agent.alerts import destination
+from agent.alerts.delivery import Sender
+from agent.alerts.destination import retry_after
 from agent.history import deliveries
 from agent.history.database import History
+from tests.support.destinations import destination_at
 from tests.support.endpoints import Endpoint
 from tests.support.histories import Script
 from tests.support.processes import PATIENCE
@@ -32,7 +32,7 @@ def in_turn(*answers):
 
 
 def webhook(endpoint):
-    return webhook_destination(endpoint.url, new_secret())
+    return destination_at("webhook", endpoint.url)
 
 
 def alerts(endpoint):
@@ -47,8 +47,8 @@ async def raise_alerts(history, sinks, *conversations):
     await history.write(script.record, [sink.name for sink in sinks])
 
 
-async def deliver(history, *sinks, until=lambda waiting: not waiting):
-    tasks = [asyncio.create_task(Sender(sink, history, first_wait=0.01).run()) for sink in sinks]
+async def deliver(history, *sinks, until=lambda waiting: not waiting, second=0.01):
+    tasks = [asyncio.create_task(Sender(sink, history, second).run()) for sink in sinks]
     async with asyncio.timeout(PATIENCE):
         while not until(await history.read(deliveries.waiting)):
             assert not any(task.done() for task in tasks)
@@ -79,7 +79,7 @@ async def test_the_wait_doubles(history):
 async def test_retry_after_pauses_the_whole_sink_even_across_a_restart(history):
     with in_turn((429, {"Retry-After": "2"}, b"")) as endpoint:
         await raise_alerts(history, [sink := webhook(endpoint)], "c1", "c2")
-        first_run = asyncio.create_task(Sender(sink, history, first_wait=0.01).run())
+        first_run = asyncio.create_task(Sender(sink, history, second=0.01).run())
         while not await history.read(
             lambda db: db.execute("SELECT 1 FROM deliveries WHERE attempts").fetchone()
         ):
@@ -97,7 +97,7 @@ async def test_an_endpoint_that_hangs_holds_up_no_other_and_keeps_its_queue(hist
 
 
 async def test_an_answer_that_never_comes_is_a_failure_to_retry(history, monkeypatch):
-    monkeypatch.setattr(delivery, "_SECONDS_TO_ANSWER", 1)
+    monkeypatch.setattr(destination, "_SECONDS_TO_ANSWER", 1)
     with in_turn(None) as endpoint:
         await raise_alerts(history, [sink := webhook(endpoint)], "c1")
         await deliver(history, sink)
@@ -127,9 +127,34 @@ async def test_410_ends_delivery(history):
 
 async def test_slack_gets_one_post_a_second(history):
     with Endpoint() as endpoint:
-        await raise_alerts(history, [sink := slack_destination(endpoint.url)], "c1", "c2")
-        await deliver(history, sink)
+        await raise_alerts(history, [sink := destination_at("slack", endpoint.url)], "c1", "c2")
+        await deliver(history, sink, second=1)
     assert endpoint.received[1].at - endpoint.received[0].at >= 1
+
+
+async def slack_posts(history, *alerts):
+    """What Slack is sent for these (conversation, severity), and whether a webhook got each in order."""
+    script = Script()
+    for conversation, severity in alerts:
+        script.say(conversation, "Awful", "anger", alert=severity)
+    with Endpoint() as chat, Endpoint() as program:
+        sinks = [destination_at("slack", chat.url), webhook(program)]
+        await history.write(script.record, [sink.name for sink in sinks])
+        await deliver(history, *sinks)
+    assert [json.loads(it.body)["subject"] for it in program.received] == [name for name, _ in alerts]
+    return [json.loads(received.body)["text"] for received in chat.received]
+
+
+async def test_in_a_storm_a_chat_gets_the_gravest_first_and_a_count_of_the_rest(history):
+    warnings = [(f"c{number % 7}", "warning") for number in range(60)]
+    posts = await slack_posts(history, ("calm", "info"), *warnings, *[("c1", "critical")] * 3)
+    assert ["Critical" in post for post in posts] == [True] * 3 + [False] * 8
+    assert posts[-1].endswith("And 53 more alerts (52 warning, 1 info), which are on the dashboard.")
+
+
+async def test_without_a_storm_a_chat_gets_every_alert_and_each_conversations_in_order(history):
+    posts = await slack_posts(history, ("a", "warning"), ("a", "critical"), ("b", "info"), ("c", "critical"))
+    assert [post.split()[2] for post in posts] == ["Critical:", "Warning:", "Critical:", "Info:"]
 
 
 def test_retry_after_is_seconds_or_a_date_and_at_most_a_day():

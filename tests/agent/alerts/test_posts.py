@@ -4,23 +4,16 @@ import json
 
 import pytest
 
-from agent.alerts.slack import slack_destination
-from agent.alerts.webhook import new_secret, webhook_destination
 from agent.errors import UserError
-from tests.support.histories import Script
+from tests.support.destinations import SECRET, context, destination_at, parcel, request_for
 
 URL = "https://example.com/a-secret-path"
 
 
-def alert_event(conversation="c1", text="Awful", speaker="ana"):
-    return Script().say(conversation, text, "anger", speaker=speaker, alert="critical").events[-1][0]
-
-
-def test_a_webhook_carries_the_event_signed_as_the_standard_says():
-    secret, event = new_secret(), alert_event()
-    headers, body = webhook_destination(URL, secret).write(event.id, event.json)
+async def test_a_webhook_carries_the_event_signed_as_the_standard_says():
+    _, _, headers, body = await request_for("webhook", event := parcel())
     signed = f"{event.id}.{headers['webhook-timestamp']}.".encode() + event.json
-    digest = hmac.digest(base64.b64decode(secret.removeprefix("whsec_")), signed, "sha256")
+    digest = hmac.digest(base64.b64decode(SECRET.removeprefix("whsec_")), signed, "sha256")
     assert (body, headers["webhook-id"]) == (event.json, event.id)
     assert headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
 
@@ -28,26 +21,26 @@ def test_a_webhook_carries_the_event_signed_as_the_standard_says():
 @pytest.mark.parametrize("secret", ["hunter2", "whsec_c2hvcnQ=", "whsec_" + "é" * 40])
 def test_a_weak_or_garbled_secret_is_refused_without_being_shown(secret):
     with pytest.raises(UserError, match="24 or more bytes") as refusal:
-        webhook_destination(URL, secret)
+        destination_at("webhook", URL, webhook_secret=secret)
     assert secret not in str(refusal.value)
 
 
 @pytest.mark.parametrize("url", ["example.com/hook", "ftp://example.com", "https://", "https://a:99999/"])
 def test_a_url_that_cannot_work_is_refused_at_the_start(url):
     with pytest.raises(UserError, match="URL must look like"):
-        slack_destination(url)
+        destination_at("slack", url)
 
 
 def test_a_sinks_name_gives_away_no_secret():
-    sink = slack_destination("https://me:password@example.com/a-secret-path")
+    sink = destination_at("slack", "https://me:password@example.com/a-secret-path")
     assert "example.com" in sink.name
     assert not any(secret in sink.name + repr(sink) for secret in ("password", "secret-path"))
 
 
-def test_nothing_from_a_chat_is_markup_in_slack():
+async def test_nothing_from_a_chat_is_markup_in_slack():
     hostile = "<!channel> @here <https://example.com|click> *a* & b"
-    event = alert_event(conversation=hostile, text=hostile, speaker=hostile)
-    body = slack_destination(URL, "https://mood.example.com").write(event.id, event.json).body
+    event = parcel(conversation=hostile, text=hostile, speaker=hostile)
+    body = (await request_for("slack", event, context("https://mood.example.com"))).body
     post = json.loads(body)
     headline, quote, footer = post["blocks"]
 
@@ -62,7 +55,7 @@ def test_nothing_from_a_chat_is_markup_in_slack():
     )
 
 
-def test_a_deleted_quote_leaves_no_empty_block_for_slack_to_refuse():
-    event = alert_event(text="")
-    post = json.loads(slack_destination(URL).write(event.id, event.json).body)
+async def test_a_deleted_quote_leaves_no_empty_block_for_slack_to_refuse():
+    event = parcel(text="")
+    post = json.loads((await request_for("slack", event)).body)
     assert [block["type"] for block in post["blocks"]] == ["section", "context"]

@@ -2,12 +2,10 @@ import json
 import socket
 import sys
 
-import httpx
 import pytest
 
-from agent.alerts.webhook import new_secret, webhook_destination
+from tests.support.destinations import SECRET, attempt, destination_at, parcel
 from tests.support.endpoints import Endpoint
-from tests.support.histories import Script
 from tests.support.processes import HOST, ROOT, Process, environment, free_port, is_listening, run_moodwire
 from tests.support.serving import Serve, message
 
@@ -66,17 +64,18 @@ def test_an_idle_conversation_expires_from_a_running_server(tmp_path, stream_set
         )
 
 
-def test_the_example_consumer_acts_once_on_each_genuine_alert(tmp_path):
-    port, secret = free_port(), new_secret()
-    url, event = f"http://{HOST}:{port}/", Script().say("c1", "No!", "anger", alert="critical").events[-1][0]
+async def test_the_example_consumer_acts_once_on_each_genuine_alert(tmp_path):
+    port, alert = free_port(), parcel()
     command = [sys.executable, ROOT / "examples" / "alert_consumer.py", port]
 
-    def post(secret):
-        headers, body = webhook_destination(url, secret).write(event.id, event.json)
-        return httpx.post(url, headers=headers, content=body, trust_env=False, timeout=60).status_code
+    async def post(secret):
+        return await attempt(
+            destination_at("webhook", f"http://{HOST}:{port}/", webhook_secret=secret), alert
+        )
 
-    with Process(command, tmp_path / "log", environment(webhook_secret=secret)) as consumer:
+    with Process(command, tmp_path / "log", environment(webhook_secret=SECRET)) as consumer:
         consumer.wait_for(lambda: is_listening(port), "the example to listen")
-        assert [post(new_secret()), post(secret), post(secret)] == [401, 204, 204]
+        assert (await post("whsec_" + "A" * 44)).status == 401
+        assert [await post(SECRET), await post(SECRET)] == [None, None]
     acted_on = [json.loads(line) for line in consumer.log.splitlines() if line.startswith("{")]
     assert acted_on == [{"severity": "critical", "conversation_id": "c1", "summary": "ana shows anger."}]

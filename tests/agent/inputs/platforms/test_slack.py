@@ -3,14 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agent.alerts.slack import slack_destination
 from agent.engine.messages import Message
 from agent.inputs.platform import Account, Deletion, News
 from agent.inputs.slack import live as slack
 from agent.inputs.slack.names import SlackNames
 from tests.support import payloads
+from tests.support.destinations import parcel, request_for
 from tests.support.endpoints import Endpoint
-from tests.support.histories import Script
 from tests.support.payloads import TS
 
 ACCOUNT = Account("secret", agents=frozenset({"U01SAM"}), ticket_channels=frozenset({"C02HELP"}))
@@ -72,9 +71,8 @@ def test_joins_previews_other_events_and_our_apps_posts_are_not_messages(event):
     assert read(**event) == News()
 
 
-def test_our_alert_is_no_message_even_when_another_apps_webhook_posted_it():
-    alert, _ = Script().say("c1", "Awful", "anger", alert="warning").events[-1]
-    post = json.loads(slack_destination("https://hooks.slack.com/x").write(alert.id, alert.json).body)
+async def test_our_alert_is_no_message_even_when_another_apps_webhook_posted_it():
+    post = json.loads((await request_for("slack", parcel())).body)
     assert read(subtype="bot_message", user=None, bot_id="B07", text=post["text"]) == News()
 
 
