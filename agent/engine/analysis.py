@@ -46,6 +46,7 @@ class Analysis(msgspec.Struct, frozen=True):
     model: str
     emotion: Emotion
     cause: Cause | None
+    focus: tuple[int, int] | None = None  # the span of a long message's own words that weighed most
     tags: Tags = {}  # the conversation's, with this message's
 
     @property

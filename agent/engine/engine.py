@@ -121,7 +121,7 @@ class Engine:
             ]
             evidence.sort(key=lambda item: -item.weight)
             cause = Cause(*_leader(window.causes), emotion=window.emotion, evidence=evidence)
-        return Analysis(message, state.turn + 1, self.analyser.id, emotion, cause)
+        return Analysis(message, state.turn + 1, self.analyser.id, emotion, cause, reading.focus)
 
 
 def conclude(analysis: Analysis, conversation: Conversation, rules: RuleSet | None) -> Outcome:

@@ -1,6 +1,6 @@
 """The part of a long message that is kept and quoted: from the sentence that shows the trouble.
 
-The words below only choose that sentence. Whether there is trouble is for the models to say.
+The models say whether there is trouble, and in which piece. The words below only choose a sentence there.
 """
 
 import re
@@ -56,13 +56,15 @@ def quoted_text(text: str, analysis: Analysis | None, phrase: str | None, hide: 
 
 def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None) -> str:
     cues = [(pattern, 3) for pattern in _cues(analysis)]
+    focus = analysis.focus if analysis else None
     if phrase:
         cues.append((re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE), 100))
     cues += [(_PATTERNS["struggling"], 1), (_EMPHASIS, 1)]
 
     def weight(sentence: re.Match[str]) -> int:
+        is_in_focus = focus is not None and sentence.start() < focus[1] and focus[0] < sentence.end()
         is_greeting = len(sentence[0]) < 20
-        return sum(worth for cue, worth in cues if cue.search(sentence[0])) - is_greeting
+        return 10 * is_in_focus + sum(worth for cue, worth in cues if cue.search(sentence[0])) - is_greeting
 
     if not (best := max(_SENTENCE.finditer(words), key=weight, default=None)):
         return words
@@ -71,7 +73,7 @@ def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None
     start = best.start()
     if len(best[0]) > QUOTE_CHARACTERS:
         hits = (cue.search(words, *best.span()) for cue, _ in sorted(cues, key=lambda each: -each[1]))
-        telling = next((hit.start() for hit in hits if hit), start)
+        telling = next((hit.start() for hit in hits if hit), max(start, focus[0]) if focus else start)
         if telling - start > _LEAD_IN and (
             word := _WORD_START.search(words, telling - _LEAD_IN, telling + 1)
         ):

@@ -1,5 +1,6 @@
 """The message that every source delivers, and its limits."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -81,6 +82,7 @@ class _Record(msgspec.Struct):
 
 _decode = msgspec.json.Decoder(_Record).decode
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)  # an open one runs to the end: no rescanning
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 
 
@@ -92,7 +94,7 @@ def parse_message(record: bytes, default_id: str | None = None) -> Message:
     except UnicodeDecodeError:
         raise InvalidMessage("the record is not UTF-8") from None
     except msgspec.DecodeError as error:
-        raise InvalidMessage(_explain(error, record)) from None
+        raise InvalidMessage(why_unreadable(record, error)) from None
     message_id = default_id if fields.message_id is None else fields.message_id
     if message_id is None:
         raise InvalidMessage("Object missing required field `message_id`")
@@ -176,27 +178,19 @@ def _cut(text: str, size: int) -> str:
     return text.strip().encode(errors="replace")[:size].decode(errors="ignore").rstrip()
 
 
-def _explain(error: msgspec.DecodeError, record: bytes) -> str:
-    if str(error).endswith("`$.role`"):  # msgspec would quote the value
+def why_unreadable(body: bytes, error: Exception) -> str:
+    """Why msgspec refused a message, or a list of them, without quoting any."""
+    if str(error).endswith("`$.role`"):
         return "`role` must be user, agent, bot or assistant"
-    if not isinstance(error, msgspec.ValidationError):
-        check_surrogates(record)
-    return str(error)
-
-
-def check_surrogates(body: bytes) -> None:
-    """Name the field that holds half of a surrogate pair, in a message or a list of them.
-
-    msgspec refuses such JSON as truncated or malformed, where the standard library can read it.
-    """
-    try:
+    # It calls half of a surrogate pair truncated or malformed JSON. The standard library reads that.
+    with contextlib.suppress(ValueError, RecursionError):
         parsed = json.loads(body)
-    except (ValueError, RecursionError):
-        return
-    for fields in parsed if isinstance(parsed, list) else [parsed]:
-        for name, value in fields.items() if isinstance(fields, dict) else ():
-            field = name if name.isidentifier() and len(name) <= MAX_TAG_NAME_BYTES else "a field"
-            _utf8(json.dumps([name, value], ensure_ascii=False), field)
+        for fields in parsed if isinstance(parsed, list) else [parsed]:
+            for name, value in fields.items() if isinstance(fields, dict) else ():
+                if _SURROGATE.search(json.dumps([name, value], ensure_ascii=False)):
+                    field = f"`{name}`" if name in _Record.__struct_fields__ else "an ignored field"
+                    return f"{field} holds half of a surrogate pair"
+    return str(error)
 
 
 def _is_nested_too_deeply(record: bytes) -> bool:

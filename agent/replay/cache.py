@@ -31,7 +31,7 @@ class Model(msgspec.Struct):
     signals: tuple[str, ...]
 
 
-_decode = msgspec.msgpack.Decoder(tuple[int, Emotion, Cause | None]).decode
+_decode = msgspec.msgpack.Decoder(tuple[int, Emotion, Cause | None, tuple[int, int] | None]).decode
 _MODEL_ROW = 0  # positions start at 1
 
 
@@ -64,8 +64,8 @@ class CachedResults:
             return None
 
     def analysis(self, recorded: Recorded) -> Analysis:
-        turn, emotion, cause = _decode(self._row(recorded.position))
-        return Analysis(recorded.message, turn, self.model.id, emotion, cause)
+        turn, emotion, cause, focus = _decode(self._row(recorded.position))
+        return Analysis(recorded.message, turn, self.model.id, emotion, cause, focus)
 
     def close(self) -> None:
         self._database.close()
@@ -96,7 +96,7 @@ class CacheWriter:
         self._insert(_MODEL_ROW, model)
 
     def add(self, position: int, analysis: Analysis) -> None:
-        self._insert(position, (analysis.turn, analysis.emotion, analysis.cause))
+        self._insert(position, (analysis.turn, analysis.emotion, analysis.cause, analysis.focus))
 
     def finish(self) -> None:
         try:

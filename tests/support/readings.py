@@ -36,6 +36,7 @@ class Chat:
         sure=0.9,
         risk=0.0,
         topics=(),
+        focus=None,
         fields=(),
         **scores,
     ):
@@ -49,7 +50,7 @@ class Chat:
         causes = dict.fromkeys(CAUSES, 0.0) | {cause: sure}
         why = Cause(cause, sure, causes, leader, [Evidence(f"m{turn}", 1.0)], dict(topics))
         message = Message("c", f"m{turn}", speaker, text or f"text {turn}", role, at, **dict(fields))
-        analysis = Analysis(message, turn, "model", emotion, why if is_user else None)
+        analysis = Analysis(message, turn, "model", emotion, why if is_user else None, focus)
         return self._keep(conclude(analysis, self.state, self.rules))
 
     def fired(self, *arguments, **keywords):

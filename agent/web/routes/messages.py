@@ -5,7 +5,7 @@ import codecs
 import msgspec
 from fastapi import APIRouter, HTTPException, Request
 
-from agent.engine.messages import InvalidMessage, Message, parse_message
+from agent.engine.messages import InvalidMessage, Message, parse_message, why_unreadable
 from agent.history.shapes import Receipt
 from agent.monitoring import metrics
 from agent.web.openapi import answers, reference
@@ -44,7 +44,7 @@ def _parse(body: bytes) -> list[Message]:
     try:
         records = msgspec.json.decode(body, type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError) as error:
-        raise HTTPException(422, str(error)) from None
+        raise HTTPException(422, why_unreadable(body, error)) from None
     if len(records) > MAX_MESSAGES:
         raise HTTPException(413, f"send at most {MAX_MESSAGES:,} messages at a time")
     return [_message(bytes(record), f"message at index {index}: ") for index, record in enumerate(records)]

@@ -15,6 +15,7 @@ from agent.engine.messages import (
     encode_message,
     fit_tags,
     parse_message,
+    why_unreadable,
 )
 
 GOOD = {"conversation_id": "c1", "message_id": "m3", "speaker": "ana", "text": "You charged me twice!"}
@@ -78,6 +79,11 @@ def test_numbers_serve_as_ids_and_a_time_without_a_zone_is_utc():
     message = parse_message(record(conversation_id=7, role=None, timestamp="2026-01-05T10:00:00"))
     assert (message.conversation_id, message.role) == ("7", "user")
     assert message.timestamp == datetime(2026, 1, 5, 10, tzinfo=UTC)
+
+
+def test_half_a_surrogate_pair_is_named_in_a_list_of_messages_too():
+    body = b"[%s, %s]" % (record(), record(text="cut \ud83d"))
+    assert why_unreadable(body, ValueError("truncated")) == "`text` holds half of a surrogate pair"
 
 
 def test_an_assistant_is_a_bot():

@@ -11,12 +11,19 @@ from agent.engine.messages import InvalidMessage, parse_message
 from agent.sample import SAMPLE
 from tests.support.chatter import chatter
 from tests.support.processes import ROOT
+from tests.support.readings import Chat, minute
 from tests.support.records import chatty_rules
 
 DOCS = ROOT / "docs"
-MESSAGE, *EVENTS = map(
+MESSAGE, EMOTION, CAUSE, ALERT = map(
     json.loads, re.findall(r"```json\n(.*?)```", (DOCS / "messages-and-events.md").read_text(), re.DOTALL)
 )
+COMMON = dict(list(EMOTION["data"].items())[: list(EMOTION["data"]).index("emotion")])
+EVENTS = [
+    EMOTION,
+    EMOTION | {"type": "moodwire.cause.v1", "data": COMMON | CAUSE},
+    EMOTION | {"type": "moodwire.alert.v1", "data": COMMON | ALERT},
+]
 
 
 def validator(name):
@@ -37,6 +44,10 @@ def test_real_events_and_the_documented_examples_fit_their_schemas(tiny_analyser
     messages = [*map(parse_message, SAMPLE.read_bytes().splitlines()), *chatter(10)]
     outcomes = Engine(tiny_analyser, chatty_rules(tmp_path, tiny_analyser)).process(messages, {}).outcomes
     events = [json.loads(event.json) for outcome in outcomes for event in outcome.events]
+    chat = Chat()
+    chat.say(leaving=0.9, struggling=0.9, topics={"outage": 0.9}, at=minute(0))
+    chat.wait(minute(20)), chat.handle()
+    events += [json.loads(event.json) for event in chat.events]
     validators = {f"moodwire.{name}.v1": validator(name) for name in ("emotion", "cause", "alert")}
 
     assert {event["type"] for event in events} == {event["type"] for event in EVENTS} == validators.keys()
@@ -47,7 +58,22 @@ def test_real_events_and_the_documented_examples_fit_their_schemas(tiny_analyser
 @pytest.mark.parametrize("field", MESSAGE)
 @pytest.mark.parametrize(
     "value",
-    [..., None, 7, 1.5, True, [], "", "bot", "x" * 256, "x" * 257, "x" * 100_001],
+    [
+        ...,
+        None,
+        7,
+        1.5,
+        True,
+        [],
+        {"a": "b"},
+        {"a": []},
+        "",
+        "bot",
+        "assistant",
+        "x" * 256,
+        "x" * 257,
+        "x" * 100_001,
+    ],
     ids=lambda v: repr(v)[:8],
 )
 def test_the_message_schema_and_the_parser_agree(field, value):

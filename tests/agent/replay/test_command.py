@@ -47,7 +47,7 @@ def test_json_is_events_in_the_order_of_the_file_and_nothing_else(replay):
     places = [(event["subject"], event["data"]["message_id"]) for event in events(result, "emotion")]
     assert places == [(message.conversation_id, message.message_id) for message in SAMPLE_MESSAGES]
     assert len(events(result, "cause")) == sum(message.role == "user" for message in SAMPLE_MESSAGES)
-    assert "Read 51 messages in 7 conversations" in result.stderr
+    assert f"Read {len(SAMPLE_MESSAGES)} messages in 12 conversations" in result.stderr
 
 
 def test_conversations_that_span_batches_give_the_same_results(replay, monkeypatch):
@@ -104,7 +104,7 @@ def test_the_csv_can_be_replayed_again(replay):
 def test_the_report_holds_the_transcripts_and_the_summary(replay, tmp_path):
     replay("--sample", "--report", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "You charged me twice" in page and "Read 51 messages" in page
+    assert "You charged me twice" in page and f"Read {len(SAMPLE_MESSAGES)} messages" in page
 
 
 def test_rules_are_tried_on_the_recorded_times(replay, tmp_path):
@@ -203,7 +203,7 @@ def test_to_kafka_sends_the_messages_without_loading_a_model(kafka):
         "replay", "--sample", "--to-kafka", kafka=kafka.servers, prefix=kafka.prefix, model="nowhere"
     )
     assert (result.returncode, result.stdout) == (0, "")
-    assert f"Sent 51 messages to {kafka.prefix}.messages." in result.stderr
+    assert f"Sent {len(SAMPLE_MESSAGES)} messages to {kafka.prefix}.messages." in result.stderr
 
 
 def test_with_no_input_at_all_it_points_to_the_sample(replay):

@@ -89,6 +89,14 @@ def test_a_long_message_is_quoted_where_it_matters(sentences, filler):
     assert "I am furious" in twice.say(anger=0.9)[0].evidence[1].quote
 
 
+def test_the_models_focus_chooses_the_quote_in_any_language():
+    before, part = FILLER * 30, "Это просто безобразие, верните деньги."
+    quoted = quote(
+        chat_with(**ANGRY), f"{before}{part} {before}", anger=0.9, focus=(len(before), len(before + part))
+    )
+    assert quoted.startswith(f"…{part}")
+
+
 def test_a_quoted_thread_and_a_signature_are_neither_quoted_nor_searched():
     mail = "It broke again.\n\nKind regards,\nIda Berg\n\nOn 3 Jan 2026, Sam wrote:\n> We can offer a refund."
     assert quote(chat_with(**ANGRY), mail, anger=0.9) == "It broke again."
