@@ -1,7 +1,6 @@
 """`moodwire serve`."""
 
 import asyncio
-import logging
 import re
 import secrets
 from collections.abc import Mapping
@@ -93,9 +92,6 @@ def _pipeline(
     if connections.kafka:
         from agent.serving.kafka_pipeline import KafkaPipeline
 
-        # In an outage it writes sixty lines a second; our own lines give the reason.
-        logging.getLogger("aiokafka").propagate = False
-        logging.getLogger("aiokafka").addHandler(logging.NullHandler())
         if engine != EngineSettings(device=engine.device):
             click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
         kept_seconds = connections.state_ttl.total_seconds()

@@ -7,6 +7,8 @@ import click
 
 from agent.cli._connections import Connections, connection_options
 
+_SECONDS_FOR_A_WORKER_TO_START = 10  # and create the topics, as one may be doing just now
+
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Write each event as it was sent, one a line.")
@@ -30,19 +32,25 @@ def tail(
 ) -> None:
     """Follow the events that the workers publish."""
     from agent.monitoring.logs import configure_logs
-    from agent.stream.consumer import polls, reading
+    from agent.stream.cluster import END
     from agent.stream.event_lines import describe, reading_order
     from agent.stream.kafka import EVENT_STREAMS
+    from agent.stream.reader import reading
+    from agent.stream.topics import wait_for_topics
 
     kafka = connections.require_kafka()
-    streams = only or tuple(EVENT_STREAMS.values())
+    topics = [kafka.topic(stream) for stream in dict.fromkeys(only or EVENT_STREAMS.values())]
     configure_logs("warning")
 
     async def show() -> None:
-        async with reading(kafka, streams, from_start or not follow) as consumer:
+        async with reading(kafka, topics) as reader:
             if follow:
-                click.echo(f"Following {', '.join(map(kafka.topic, streams))}. Ctrl-C stops.", err=True)
-            async for records in polls(consumer, follow):
+                if (await reader.cluster.look(may_be_missing=True)).missing:
+                    await wait_for_topics(reader.cluster, _SECONDS_FOR_A_WORKER_TO_START)
+                elif not from_start:
+                    await reader.seek(END)
+                click.echo(f"Following {', '.join(topics)}. Ctrl-C stops.", err=True)
+            async for records in reader.follow() if follow else reader.until_end():
                 for record in records if as_json else sorted(records, key=reading_order):
                     if record.value and (conversation is None or record.key == conversation.encode()):
                         click.echo(record.value if as_json else describe(record.value))

@@ -1,13 +1,12 @@
 """`moodwire worker`"""
 
 import asyncio
-from pathlib import Path
 
 import click
 import structlog
 
 from agent.cli._connections import Connections, connection_options
-from agent.cli._options import device_option, model_option, rules_option, setting
+from agent.cli._options import EngineSettings, setting, settings_of
 from agent.engine.engine import Engine
 from agent.monitoring.logs import LEVELS, configure_logs
 
@@ -15,9 +14,7 @@ log = structlog.get_logger()
 
 
 @click.command()
-@model_option
-@device_option
-@rules_option
+@settings_of("engine_settings", EngineSettings)
 @connection_options()
 @setting("health-host", default="127.0.0.1", help="Where /healthz, /readyz and /metrics listen.")
 @setting("health-port", type=click.IntRange(0, 65535), help="Their port.  [default: 8485, or any if taken]")
@@ -25,14 +22,12 @@ log = structlog.get_logger()
     "stall-seconds",
     type=click.IntRange(5),
     default=120,
-    help="/healthz fails when records have waited this long with no batch done.",
+    help="/healthz fails when records have waited this long with no batch done; after twice that, it exits.",
 )
 @setting("log-level", type=click.Choice(LEVELS, case_sensitive=False), default="info", help="What to log.")
 def worker(
     connections: Connections,
-    model: Path | None,
-    device: str,
-    rules: Path | None,
+    engine_settings: EngineSettings,
     health_host: str,
     health_port: int | None,
     stall_seconds: int,
@@ -51,8 +46,7 @@ def worker(
 
     async def check() -> list[str]:
         await store.check()
-        await ensure_topics(kafka)
-        return await store.risks()
+        return [*await ensure_topics(kafka), *await store.risks()]
 
     async def work(engine: Engine) -> None:
         health = Health(stall_seconds)
@@ -66,20 +60,9 @@ def worker(
     with asyncio.Runner() as runner:
         try:
             risks = runner.run(check())  # first, because the model takes seconds to load
-            engine = _load_engine(model, device, rules)
+            engine = engine_settings.load()
             for risk in risks:
                 log.warning(risk)
             runner.run(work(engine))
         finally:
             runner.run(store.close())
-
-
-def _load_engine(model: Path | None, device: str, rules: Path | None) -> Engine:
-    from agent.engine.rules import load_rules
-    from agent.state.isolation import check_engine
-    from models.analyser import Analyser
-
-    analyser = Analyser.load(model, device)
-    engine = Engine(analyser, load_rules(rules, analyser))
-    check_engine(engine)  # which also warms it up, before it is given partitions
-    return engine

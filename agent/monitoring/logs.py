@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 
 LEVELS = ("debug", "info", "warning", "error")
 _FRAMES_SHOWN = 6
-_QUIET_SECONDS = 10
+_QUIET_SECONDS = 60
+_last_warned: dict[tuple[str, ...], float] = {}
 
 
 def configure_logs(level: str = "info") -> None:
@@ -32,32 +34,24 @@ def configure_logs(level: str = "info") -> None:
             processor=renderer, foreign_pre_chain=[structlog.stdlib.add_logger_name, *shared]
         )
     )
-    handler.addFilter(_FewerRepeats())
     floor = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
     logging.basicConfig(handlers=[handler], level=floor, force=True)
+
+
+def warn_now_and_then(event: str, **facts: str) -> None:
+    """The same line at most once a minute, however many calls meet its cause."""
+    now, line = time.monotonic(), (event, *facts.values())
+    for old in [it for it, warned in _last_warned.items() if now - warned > _QUIET_SECONDS]:
+        del _last_warned[old]
+    if line not in _last_warned:
+        _last_warned[line] = now
+        structlog.get_logger().warning(event, **facts)
 
 
 def where_raised(error: BaseException) -> str:
     """The innermost frames of a traceback, without the exception's text."""
     frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:]
     return " > ".join(f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames)
-
-
-class _FewerRepeats(logging.Filter):
-    """While a broker is away, aiokafka says so many times a second. Errors with a traceback all pass."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._last_shown: dict[tuple[str, int], float] = {}
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.exc_info or not record.name.startswith("aiokafka"):
-            return True
-        place = (record.pathname, record.lineno)
-        if abs(record.created - self._last_shown.get(place, 0)) < _QUIET_SECONDS:
-            return False
-        self._last_shown[place] = record.created
-        return True
 
 
 def _without_exception_text(_logger: WrappedLogger, _method: str, line: EventDict) -> EventDict:

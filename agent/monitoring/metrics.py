@@ -11,7 +11,11 @@ EMOTIONS = Counter("moodwire_emotions", "Analysed messages, by emotion.", ["emot
 CAUSES = Counter("moodwire_causes", "Analysed user messages, by cause.", ["cause"])
 ALERTS = Counter("moodwire_alerts", "Alerts fired.", ["rule", "severity"])
 DEAD_LETTERS = Counter("moodwire_dead_letters", "Records refused.")
-WRONGLY_KEYED = Counter("moodwire_wrongly_keyed", "Records whose key is not their conversation id.")
+WRONGLY_KEYED = Counter("moodwire_wrongly_keyed", "Records not keyed or not placed by their conversation id.")
+LOST = Counter("moodwire_lost_records", "Records that Kafka removed before they were read.", ["topic"])
+RELAYED = Counter(
+    "moodwire_from_topic_records", "Records of --from-topic, by what became of them.", ["result"]
+)
 CONFLICTS = Counter("moodwire_write_conflicts", "Writes done again because another writer came first.")
 BATCH_SIZE = Histogram(
     "moodwire_batch_size", "Records in a batch.", buckets=[2**power for power in range(10)]
@@ -22,6 +26,7 @@ LATENCY = Histogram(
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
 )
 LAG = Gauge("moodwire_lag", "Records not yet processed, in this worker's partitions.", ["partition"])
+RELAY_LAG = Gauge("moodwire_from_topic_lag", "The same, of --from-topic.", ["partition"])
 
 _ANALYSED, _BLANK, _REPEATED = (MESSAGES.labels(result) for result in ("analysed", "skipped", "repeated"))
 

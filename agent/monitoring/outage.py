@@ -5,14 +5,12 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-import structlog
-
 from agent.errors import UserError
+from agent.monitoring.logs import warn_now_and_then
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 3.0
 
 T = TypeVar("T")
-log = structlog.get_logger()
 
 
 class Unavailable(UserError):
@@ -37,6 +35,28 @@ async def until_available(
             return await attempt()
         except Unavailable as error:
             on_failure(error)
-            log.warning("waiting for a dependency", reason=str(error))
+            warn_now_and_then("waiting for a dependency", reason=str(error))
         await asyncio.sleep(wait * random.uniform(0.5, 1))
         wait = min(wait * 2, _LONGEST_WAIT)
+
+
+class Outages:
+    """What a process is waiting for just now, by activity."""
+
+    def __init__(self) -> None:
+        self._reasons: dict[object, str] = {}
+
+    async def patiently(self, activity: object, attempt: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await until_available(attempt, lambda outage: self.report(activity, outage))
+        finally:
+            self.report(activity, None)
+
+    def report(self, activity: object, outage: Unavailable | None) -> None:
+        if outage:
+            self._reasons[activity] = str(outage)
+        else:
+            self._reasons.pop(activity, None)
+
+    def first(self) -> str | None:
+        return next(iter(self._reasons.values()), None)

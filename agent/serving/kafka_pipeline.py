@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 import msgspec
+import structlog
 
 from agent.engine.messages import Message
 from agent.history.database import History
@@ -26,6 +27,8 @@ from agent.web.pipeline import Busy
 
 _LAST_LOGGED = "erasure"  # a mark: how far the log of erasures has been read
 
+log = structlog.get_logger()
+
 
 class KafkaPipeline:
     def __init__(
@@ -40,7 +43,8 @@ class KafkaPipeline:
 
     async def start(self) -> None:
         await self._store.check()
-        await ensure_topics(self._kafka)
+        for weakness in await ensure_topics(self._kafka):
+            log.warning(weakness)
         await self._history.write(set_mark, HAS_WORKERS, True)
         while await self._exchange_erasures(wait=False):  # those made while this process was away
             pass
@@ -75,8 +79,9 @@ class KafkaPipeline:
 
     async def check(self) -> None:
         await self._store.check()
-        if self._follower.trouble:
-            raise Unavailable(str(self._follower.trouble))
+        if reason := self._follower.outages.first():
+            raise Unavailable(reason)
+        await self._producer.check()
 
     async def close(self) -> None:
         await self._producer.close()

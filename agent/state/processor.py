@@ -1,8 +1,9 @@
 """The five steps that apply a batch of records once, however often it is delivered."""
 
 import asyncio
+import contextlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -20,6 +21,8 @@ from agent.state.store import Entry, Store
 
 MESSAGES_PER_WRITE = 64  # of one conversation: their events must fit into its outbox
 
+Guard = Callable[[Sequence[Record]], contextlib.AbstractAsyncContextManager[object]]  # around step 3
+
 log = structlog.get_logger()
 
 
@@ -33,7 +36,7 @@ class Processor:
         self.engine, self.store, self.publisher = engine, store, publisher
         self._engine_thread = ThreadPoolExecutor(1, thread_name_prefix="engine")
 
-    async def process(self, records: Sequence[Record]) -> None:
+    async def process(self, records: Sequence[Record], guard: Guard = contextlib.nullcontext) -> None:
         """Acknowledge the records only once this returns. After `Unavailable`, call it again with them."""
         pending, erasures, dead_letters = _parse(records)  # step 1
         for erasure in erasures:  # each covers what came before its time, wherever it stands in the batch
@@ -42,9 +45,10 @@ class Processor:
         while pending:
             now, later = _split(pending, limit)
             entries, tombstones = await self._load({item.conversation_id for item in now})  # step 2
-            changes = await self._analyse(now, entries, tombstones)  # step 3
+            async with guard([item.record for item in now]):
+                changes = await self._analyse(now, entries, tombstones)  # step 3
             refused = [letter for change in changes.values() for letter in change.dead_letters]
-            await self._reject(refused)  # now: once later messages are saved, these may pass for repeats
+            await self.reject(refused)  # now: once later messages are saved, these may pass for repeats
             saved = await self._save(
                 changes, tombstones
             )  # step 4, before publishing: a crash resends the events
@@ -54,7 +58,7 @@ class Processor:
             pending = [*again, *later]
             if any(change.is_too_large for change in changes.values()):
                 limit = max(limit // 2, 1)
-        await self._reject(dead_letters)
+        await self.reject(dead_letters)
         metrics.BATCH_SIZE.observe(len(records))
 
     def close(self) -> None:
@@ -104,7 +108,7 @@ class Processor:
             await self.publisher.publish([event for change in saved.values() for event in change.events], [])
             await self.store.clear_outboxes(revisions)
 
-    async def _reject(self, dead_letters: Sequence[DeadLetter]) -> None:
+    async def reject(self, dead_letters: Sequence[DeadLetter]) -> None:
         if dead_letters:
             await self.publisher.publish([], dead_letters)
             metrics.DEAD_LETTERS.inc(len(dead_letters))

@@ -53,7 +53,8 @@ class Discovery:
         # One retry replaces a connection that went stale; callers do the backing off. Replies have one
         # shape in protocol 2, which every server speaks.
         fixed = {"retry": Retry(NoBackoff(), 1), "protocol": 2, "decode_responses": False}
-        return Redis.from_pool(ConnectionPool(**defaults | self._options | where | fixed | changes))
+        options: dict[str, Any] = defaults | self._options | where | fixed | changes
+        return Redis.from_pool(ConnectionPool(**options))
 
     async def slots(self) -> list[tuple[int, Address]]:
         """The first slot of each range, and its primary. Outside a Cluster there is one range."""
@@ -96,7 +97,8 @@ class Discovery:
         name = self._service or (next(iter(services)) if len(services) == 1 else None)
         if name not in services:
             raise RedisError(f"it is a Sentinel; add ?master= and one of its names: {', '.join(services)}")
-        self._peers = [Address(peer["ip"], peer["port"]) for peer in await client.sentinel_sentinels(name)]
+        peers: Any = await client.sentinel_sentinels(name)
+        self._peers = [Address(peer["ip"], peer["port"]) for peer in peers]
         if services[name]["is_disconnected"]:  # another Sentinel may know its successor
             raise RedisError(f"this Sentinel cannot reach the primary of {name}")
         return Address(services[name]["ip"], services[name]["port"])

@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 class Command(NamedTuple):
     key: str
-    words: Sequence[str | bytes | int | float]
+    words: Sequence[object]
 
 
 class RedisServers:
@@ -62,7 +62,8 @@ class RedisServers:
         """Write to each primary: one that has been demoted still answers PING."""
         await self._discover()
         keys = [self._own_key(address, "probe") for address in self._addresses()]
-        await self.run([Command(key, ("SET", key, "", "EX", 60)) for key in keys], durable=True)
+        writes = [Command(key, it) for key in keys for it in (("HSET", key, "ok", 1), ("EXPIRE", key, 60))]
+        await self.run(writes, durable=True)
 
     async def reports(self) -> list[dict[str, Any]]:
         """Each primary's INFO, which is empty where an ACL forbids it."""
@@ -170,9 +171,10 @@ class _Primary:
         is_replicated = any(isinstance(it, dict) and it.get("state") == "online" for it in info.values())
         with contextlib.suppress(ResponseError):  # it is full or read-only, as the next write will tell
             if is_replicated:
-                await self.client.set(self.marker, run, ex=REPLICA_GRACE_SECONDS)
+                await self.client.hset(self.marker, "run", run)
+                await self.client.expire(self.marker, REPLICA_GRACE_SECONDS)
             else:
-                is_replicated = await self.client.get(self.marker) == run
+                is_replicated = await self.client.hget(self.marker, "run") == run
         if self._is_replicated and not is_replicated:
             log.warning("Redis has no replica now: a failover would lose state")
         self._is_replicated, self._next_survey = is_replicated, time.monotonic() + _SECONDS_BETWEEN_SURVEYS

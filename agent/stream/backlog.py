@@ -1,12 +1,15 @@
-"""The records that a worker has fetched and not yet finished, by partition. It is bounded."""
+"""The records that have been fetched and are not yet finished, by partition. It is bounded."""
 
 import asyncio
+import contextlib
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from agent.state.records import Record
+from aiokafka import ConsumerRecord
+
+from agent.stream.cluster import Partition
+from agent.stream.reader import Fetched
 
 BATCH_RECORDS = 256
 BATCH_BYTES = 1_000_000
@@ -15,100 +18,91 @@ OVERLAP_RECORDS = BATCH_RECORDS // 2
 
 
 @dataclass(eq=False)
-class Partition:
+class Queue:
     """One stretch of owning a partition. A rebalance ends it, and what ends late then counts for nothing."""
 
-    done: int  # the offset to commit: every record below it has had its events acknowledged
-    waiting: deque[Record] = field(default_factory=deque)
-    unfinished: int = 0  # fetched records, wherever they are now
-    unfinished_bytes: int = 0
-    is_taken: bool = False
+    partition: Partition
+    waiting: deque[ConsumerRecord] = field(default_factory=deque)
+    taken: list[ConsumerRecord] = field(default_factory=list)  # in a batch
+    size: int = 0  # the bytes of both
 
-    @property
-    def has_room(self) -> bool:
-        return self.unfinished < 2 * BATCH_RECORDS and self.unfinished_bytes < 2 * BATCH_BYTES
+    def __len__(self) -> int:
+        return len(self.waiting) + len(self.taken)
 
 
-class Batch(NamedTuple):
-    records: list[Record]
-    shares: dict[Partition, list[Record]]
+Batch = list[Queue]  # each with its `taken` records
 
 
 class Backlog:
     """A partition is in at most one batch at a time, which keeps its order while batches overlap."""
 
     def __init__(self) -> None:
-        self.partitions: dict[int, Partition] = {}
-        self._in_transit = 0  # fetched, and still on the way through Faust's queue
-        self._batches = 0
+        self.queues: dict[Partition, Queue] = {}
+        self._under_way: set[Queue] = set()
         self._changed = asyncio.Event()
 
-    def restart(self, offsets: dict[int, int]) -> None:
-        """Drop all that waits, and expect these partitions from these offsets."""
-        self.partitions = {number: Partition(offset) for number, offset in offsets.items()}
-        self._in_transit = 0
+    def has_room(self, partition: Partition) -> bool:
+        queue = self.queues.get(partition)
+        return not queue or (len(queue) < 2 * BATCH_RECORDS and queue.size < 2 * BATCH_BYTES)
 
-    def expect(self, number: int, sizes: Sequence[int]) -> None:
-        partition = self.partitions[number]
-        partition.unfinished += len(sizes)
-        partition.unfinished_bytes += sum(sizes)
-        self._in_transit += len(sizes)
-
-    def add(self, number: int, record: Record) -> None:
-        self.partitions[number].waiting.append(record)
-        self._in_transit -= 1
-        if not self._in_transit:  # records that were fetched together make one batch
+    def add(self, fetched: Iterable[Fetched]) -> None:
+        for partition, records, _ in fetched:
+            queue = self.queues.setdefault(partition, Queue(partition))
+            queue.waiting += records
+            queue.size += sum(map(_size, records))
             self._changed.set()
+
+    def first_unfinished(self) -> dict[Partition, int]:
+        return {it: (queue.taken or queue.waiting)[0].offset for it, queue in self.queues.items() if queue}
 
     async def take(self) -> Batch:
         """Whatever waits now, without lingering: batches grow by themselves when the engine is busy."""
-        while not (shares := self._share_out()):
+        while not (batch := self._share_out()):
             await self._change()
-        self._batches += 1
-        return Batch([record for share in shares.values() for record in share], shares)
+        self._under_way.update(batch)
+        return batch
 
     def finish(self, batch: Batch) -> None:
-        for partition, records in batch.shares.items():
-            assert records[-1].position
-            partition.done = records[-1].position.offset + 1
-            partition.unfinished -= len(records)
-            partition.unfinished_bytes -= _size(records)
-            partition.is_taken = False
-        self._batches -= 1
+        for queue in batch:
+            queue.size -= sum(map(_size, queue.taken))
+            queue.taken = []
+        self.set_aside(batch)
+
+    def set_aside(self, batch: Batch) -> None:
+        """These partitions wait until they are finished, and nothing else waits for them."""
+        self._under_way.difference_update(batch)
         self._changed.set()
 
-    async def drain(self, seconds: float) -> dict[int, int]:
-        """Hand out no more, wait a while for the batches under way, and return the offsets to commit."""
-        partitions = self.partitions
-        self.restart({})
-        try:
-            async with asyncio.timeout(seconds):
-                while self._batches:
-                    await self._change()
-        except TimeoutError:
-            pass
-        return {number: partition.done for number, partition in partitions.items()}
+    def is_current(self, queue: Queue) -> bool:
+        return self.queues.get(queue.partition) is queue
 
-    def _share_out(self) -> dict[Partition, list[Record]]:
-        free = {number: partition for number, partition in self.partitions.items() if not partition.is_taken}
-        if self._batches and sum(len(partition.waiting) for partition in free.values()) < OVERLAP_RECORDS:
-            return {}
-        shares: dict[Partition, list[Record]] = {}
+    async def drain(self, seconds: float) -> dict[Partition, int]:
+        """Hand out no more, wait a while for the batches under way, and say where each partition stopped."""
+        stopped = Backlog()
+        stopped.queues, self.queues = self.queues, {}
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not self._under_way.isdisjoint(stopped.queues.values()):
+                    await self._change()
+        return stopped.first_unfinished()
+
+    def _share_out(self) -> Batch:
+        free = [queue for queue in self.queues.values() if not queue.taken]
+        if self._under_way and sum(map(len, free)) < OVERLAP_RECORDS:
+            return []
         count = size = 0
-        for number, partition in free.items():
-            while partition.waiting and count < BATCH_RECORDS and size < BATCH_BYTES:
-                record = partition.waiting.popleft()
-                shares.setdefault(partition, []).append(record)
-                count, size = count + 1, size + len(record.value or b"")
-            if partition in shares:
-                partition.is_taken = True
-                self.partitions[number] = self.partitions.pop(number)  # to the back of the line
-        return shares
+        for queue in free:
+            while queue.waiting and count < BATCH_RECORDS and size < BATCH_BYTES:
+                queue.taken.append(queue.waiting.popleft())
+                count, size = count + 1, size + _size(queue.taken[-1])
+            if queue.taken:
+                self.queues[queue.partition] = self.queues.pop(queue.partition)  # to the back of the line
+        return [queue for queue in free if queue.taken]
 
     async def _change(self) -> None:
         self._changed.clear()
         await self._changed.wait()
 
 
-def _size(records: Iterable[Record]) -> int:
-    return sum(len(record.value or b"") for record in records)
+def _size(record: ConsumerRecord) -> int:
+    return len(record.value or b"")

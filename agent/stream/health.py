@@ -9,41 +9,38 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agent.errors import UserError
-from agent.monitoring.outage import Unavailable
+from agent.monitoring.outage import Outages, Unavailable
 
 DEFAULT_PORT = 8485
 
 log = structlog.get_logger()
 
 
-class Health:
+class Health(Outages):
     """Waiting for a dependency is not a stall: a restart would not help, so it is only not ready."""
 
     def __init__(self, stall_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self.is_in_group: Callable[[], bool] = lambda: False
-        self._stall_seconds, self._clock = stall_seconds, clock
-        self._outages: dict[str, str] = {}
+        super().__init__()
+        self.waiting_for: set[str] = set()  # topics in whose group this worker has no place yet
+        self.stall_seconds, self._clock = stall_seconds, clock
         self._last_progress = clock()
 
     def progressed(self) -> None:
         """A batch is done, or there is nothing to do."""
         self._last_progress = self._clock()
 
-    def report(self, activity: str, outage: Unavailable | None) -> None:
-        if outage:
-            self._outages[activity] = str(outage)
-            if outage.is_external:
-                self.progressed()
-        else:
-            self._outages.pop(activity, None)
+    def report(self, activity: object, outage: Unavailable | None) -> None:
+        super().report(activity, outage)
+        if outage and outage.is_external:
+            self.progressed()
 
     def stall(self) -> str | None:
         idle = self._clock() - self._last_progress
-        return f"no progress for {idle:.0f} s" if idle > self._stall_seconds else None
+        return f"no progress for {idle:.0f} s" if idle > self.stall_seconds else None
 
     def obstacle(self) -> str | None:
-        waiting = None if self.is_in_group() else "waiting for partitions"
-        return self.stall() or next(iter(self._outages.values()), waiting)
+        waiting = f"waiting for partitions of {min(self.waiting_for)}" if self.waiting_for else None
+        return self.stall() or self.first() or waiting
 
 
 async def serve_health(health: Health, host: str, port: int | None) -> web.AppRunner:

@@ -1,14 +1,18 @@
-"""How to reach Kafka, and the names of the topics."""
+"""How to reach Kafka, and the names of the topics and groups."""
 
+import functools
+import logging
 import ssl
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aiokafka.errors import KafkaError
+import aiokafka.client
+from aiokafka import errors
+from aiokafka.abc import AbstractTokenProvider
+from aiokafka.protocol.metadata import MetadataRequest
 
 from agent.engine.events import ALERT, CAUSE, EMOTION
 from agent.errors import UserError
@@ -17,14 +21,28 @@ from agent.monitoring.outage import Unavailable
 MESSAGES, DEAD_LETTERS = "messages", "dead-letters"
 EVENT_STREAMS = {EMOTION: "emotions", CAUSE: "causes", ALERT: "alerts"}
 STREAMS = (MESSAGES, *EVENT_STREAMS.values(), DEAD_LETTERS)
-FAILURES = (KafkaError, OSError, TimeoutError)
+FAILURES = (errors.KafkaError, OSError, TimeoutError)
+SECONDS_TO_ANSWER = 10
+
+# aiokafka has no setting for this. Left alone, a mere reader has the broker create any topic that is missing.
+aiokafka.client.MetadataRequest = functools.partial(MetadataRequest, allow_auto_topic_creation=False)
+# It logs each routine retry as an error, up to sixty a second. Our own lines give the reason, once.
+logging.getLogger("aiokafka").propagate = False
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 
 class Outgoing(NamedTuple):
     stream: str
     key: bytes | None
     value: bytes | None
-    headers: Sequence[tuple[str, bytes]] = ()
+    headers: tuple[tuple[str, bytes], ...] = ()
+    partition: int | None = None  # where the key is not to choose it
+
+
+class ClientBroken(Unavailable):
+    """The fault may lie in this process, so a worker that it keeps from working exits in the end."""
+
+    is_external = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,11 @@ class Kafka:
     servers: str  # host:port, separated by commas
     prefix: str = "moodwire"
     partitions: int = 12  # of the topics that we create
+    topics: Mapping[str, str] = field(default_factory=dict)  # by stream, where the prefix does not name them
+    group: str | None = None
+    relay_group: str | None = None
+    client_id: str = "moodwire"
+    compression: str = "gzip"  # the one codec that needs no further library in any common client
     tls: bool = False
     ca_file: Path | None = None
     cert_file: Path | None = None
@@ -39,20 +62,24 @@ class Kafka:
     sasl_mechanism: str = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    tokens: AbstractTokenProvider | None = None
 
     def topic(self, stream: str) -> str:
         """The full name of one of STREAMS."""
-        return f"{self.prefix}.{stream}"
+        return self.topics.get(stream) or f"{self.prefix}.{stream}"
 
     @property
     def worker_group(self) -> str:
-        return f"{self.prefix}.worker"
+        return self.group or f"{self.prefix}.worker"
+
+    def group_for(self, foreign_topic: str) -> str:
+        return self.relay_group or f"{self.prefix}.from.{foreign_topic}"
 
     @property
     def addresses(self) -> list[str]:
         return [address.strip() for address in self.servers.split(",") if address.strip()]
 
-    @cached_property
+    @functools.cached_property
     def ssl_context(self) -> ssl.SSLContext | None:
         if not (self.tls or self.ca_file or self.cert_file):
             return None
@@ -64,19 +91,30 @@ class Kafka:
             raise UserError(f"cannot read the TLS files for Kafka: {error}") from None
         return context
 
-    def client_options(self) -> dict[str, Any]:
-        """The keyword arguments that any aiokafka client needs to connect."""
+    def connection_options(self) -> dict[str, Any]:
         transport = "SSL" if self.ssl_context else "PLAINTEXT"
         return {
-            "bootstrap_servers": self.addresses,
-            "client_id": "moodwire",
-            "security_protocol": f"SASL_{transport}" if self.username else transport,
+            "client_id": self.client_id,
+            "request_timeout_ms": SECONDS_TO_ANSWER * 1000,
+            "security_protocol": f"SASL_{transport}" if self.username or self.tokens else transport,
             "ssl_context": self.ssl_context,
-            "sasl_mechanism": self.sasl_mechanism,
+            "sasl_mechanism": "OAUTHBEARER" if self.tokens else self.sasl_mechanism,
             "sasl_plain_username": self.username,
             "sasl_plain_password": self.password,
+            "sasl_oauth_token_provider": self.tokens,
         }
 
-    def unavailable(self, error: BaseException) -> Unavailable:
-        cause = textwrap.shorten(str(error), 160) or "it does not answer"
-        return Unavailable(f"cannot use Kafka at {self.servers}: {cause}")
+    def client_options(self, addresses: Sequence[str] = ()) -> dict[str, Any]:
+        """The keyword arguments that any aiokafka client needs to connect."""
+        return {"bootstrap_servers": list(addresses or self.addresses), **self.connection_options()}
+
+    def unavailable(self, cause: BaseException | str) -> Unavailable:
+        match cause:
+            case errors.GroupAuthorizationFailedError(args=[group]):
+                words = f"the Read right on the group {group} is missing"
+            case _:
+                words = textwrap.shorten(str(cause), 240) or "it does not answer"
+        kind = (
+            ClientBroken if type(cause) is errors.KafkaError else Unavailable
+        )  # aiokafka's "unexpected error"
+        return kind(f"cannot use Kafka at {self.servers}: {words}")

@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from agent.engine.messages import Message
 from agent.errors import UserError
-from agent.stream.kafka import Kafka
-from agent.stream.producer import Producer
+from agent.stream.kafka import MESSAGES, Kafka
+from agent.stream.producer import Producer, message_record
 
 UNTIMED_GAP = 1.0  # recorded seconds before a message that has no timestamp
+HISTORY_AGE = timedelta(hours=1)  # an older message is analysed and shown, but pages nobody
 _MOST_MESSAGES, _MOST_CHARACTERS = 1000, 1_000_000  # in flight at once
 
 
@@ -49,11 +50,11 @@ async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) ->
     async def flush() -> None:
         nonlocal batch, sent, characters, start
         sending, batch, characters = batch, [], 0
-        await producer.send_messages(sending)
+        await producer.send(message_record(message, _is_history(message)) for message in sending)
         sent += len(sending)
         start = start or time.monotonic()
 
-    async with Producer(kafka, timeout=30) as producer:
+    async with Producer(kafka, [MESSAGES], timeout=30) as producer:
         try:
             for message in messages:
                 if pace and (due := pace.due(message)) > clock():
@@ -69,3 +70,7 @@ async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) ->
             raise
         await flush()
     return sent
+
+
+def _is_history(message: Message) -> bool:
+    return bool(message.timestamp and datetime.now(UTC) - message.timestamp > HISTORY_AGE)

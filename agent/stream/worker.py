@@ -1,115 +1,106 @@
-"""A worker's life: process batches, commit offsets, watch the dependencies, and drain on a signal."""
+"""A worker's life: apply batches, watch the dependencies and itself, and drain on a signal."""
 
 import asyncio
-import functools
+import faulthandler
 import signal
-import time
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 import structlog
+from prometheus_client import Gauge
 
 from agent.engine.engine import Engine
-from agent.errors import UserError
 from agent.monitoring import metrics
-from agent.monitoring.outage import until_available
-from agent.state.processor import Processor
-from agent.state.store import Store
+from agent.monitoring.logs import warn_now_and_then
+from agent.state.redis import RedisStore
 from agent.stream.app import WorkerApp
-from agent.stream.backlog import Backlog
+from agent.stream.applying import Applier
+from agent.stream.backlog import Batch
 from agent.stream.health import Health
-from agent.stream.kafka import Kafka
+from agent.stream.intake import Intake
+from agent.stream.kafka import MESSAGES, Kafka
 from agent.stream.producer import Producer
 
-LANES = 2  # one batch is in the engine while the other talks to Redis and Kafka
 DRAIN_SECONDS = 15
-_COMMIT_INTERVAL, _PROBE_INTERVAL = 1, 2
 _SECONDS_TO_LEAVE = 5
+_PROBE_INTERVAL = 2
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, engine: Engine, store: Store, kafka: Kafka, health: Health) -> None:
+    def __init__(self, engine: Engine, store: RedisStore, kafka: Kafka, health: Health) -> None:
         self.store, self.health = store, health
         self.producer = Producer(kafka)
-        self.processor = Processor(engine, store, self.producer)
-        self.backlog = Backlog()
-        self.app = WorkerApp(kafka, self.backlog, health)
-        health.is_in_group = lambda: self.app.reader.is_reading
+        self.intake = Intake(kafka, kafka.topic(MESSAGES), kafka.worker_group, health)
+        self.applier = Applier(engine, store, self.producer, self.intake.cluster)
+        self.app = WorkerApp(kafka.worker_group, self._settle)
 
     async def run(self) -> None:
         """Work until SIGTERM or SIGINT. Any failure that is not an outage ends it, with nothing skipped."""
         stop = asyncio.Event()
         for number in _SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        lanes = (self._work(f"lane {number}") for number in range(LANES))
-        duties = (
-            stop.wait(),
-            self._run_app(),
-            self._commit(),
-            self._watch_store(),
-            self._watch_kafka(),
-            *lanes,
-        )
-        tasks = [asyncio.create_task(duty) for duty in duties]
+        intakes = {self.intake: metrics.LAG}
+        duties = [
+            self.app.run(self.intake.backlog),
+            self._watch(self.store.check),
+            self._watch(self.producer.check),
+        ]
+        duties += [it.run() for it in intakes] + [self._watch_lag(*it) for it in intakes.items()]
+        watchdog = asyncio.create_task(self._watch_self())
+        tasks = [watchdog, asyncio.create_task(stop.wait()), *map(asyncio.create_task, duties)]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            watchdog.cancel()
+            _exit_after(
+                DRAIN_SECONDS + 3 * _SECONDS_TO_LEAVE
+            )  # or Python would wait for an engine that hangs
             for task in done:
                 task.result()
             for number in _SIGNALS:  # a second one ends the process at once, which is as safe as any kill
                 signal.signal(number, signal.SIG_DFL)
             log.info("draining")
-            self.app.reader.is_leaving = True
-            await self.app.hand_over(DRAIN_SECONDS)
+            await asyncio.gather(*(intake.leave(DRAIN_SECONDS) for intake in intakes))
+            await self.applier.suspects.settled()
         finally:
-            await asyncio.wait([asyncio.create_task(self.app.stop())], timeout=_SECONDS_TO_LEAVE)
             for task in tasks:
                 task.cancel()
+            await asyncio.wait(tasks, timeout=_SECONDS_TO_LEAVE)
             await self.producer.close()
         log.info("stopped")
 
-    async def _run_app(self) -> NoReturn:
-        await self.app.start()
-        await self.app.wait_until_stopped()
-        raise UserError(f"the Kafka consumer stopped: {self.app.crash_reason!r}")
+    async def _settle(self, batch: Batch) -> None:
+        await self.intake.settle(batch, self.applier.apply)
+        self.health.progressed()
 
-    async def _work(self, lane: str) -> NoReturn:
+    async def _watch(self, probe: Callable[[], Awaitable[None]]) -> NoReturn:
         while True:
-            batch = await self.backlog.take()
-            process = functools.partial(self.processor.process, batch.records)
-            await until_available(process, functools.partial(self.health.report, lane))
-            self.backlog.finish(batch)
-            self.health.report(lane, None)
-            self.health.progressed()
-            now = time.time()
-            for record in batch.records:
-                if record.position and record.position.timestamp > 0:
-                    metrics.LATENCY.observe(max(now - record.position.timestamp / 1000, 0))
-
-    async def _commit(self) -> NoReturn:
-        committed: dict[int, int] = {}
-        while True:
-            await asyncio.sleep(_COMMIT_INTERVAL)
-            offsets = {number: partition.done for number, partition in self.backlog.partitions.items()}
-            if offsets and offsets != committed and await self.app.reader.commit_offsets(offsets):
-                committed = offsets
-
-    async def _watch_store(self) -> NoReturn:
-        while True:
-            await until_available(self.store.check, functools.partial(self.health.report, "store"))
-            self.health.report("store", None)
+            await self.health.patiently(probe, probe)
             await asyncio.sleep(_PROBE_INTERVAL)
 
-    async def _watch_kafka(self) -> NoReturn:
-        while not self.app.reader.is_connected:
-            await asyncio.sleep(0.1)
-        while True:
-            lags = await until_available(self.app.reader.lags, functools.partial(self.health.report, "kafka"))
-            self.health.report("kafka", None)
-            metrics.LAG.clear()
-            for number, lag in lags.items():
-                metrics.LAG.labels(number).set(lag)
-            if self.app.reader.is_reading and not any(lags.values()):
+    async def _watch_lag(self, intake: Intake, gauge: Gauge) -> NoReturn:
+        async def measure() -> None:
+            lags = await intake.lags()
+            gauge.clear()
+            for partition, lag in lags.items():
+                gauge.labels(partition.number).set(lag)
+            if intake is self.intake and not (self.health.waiting_for or any(lags.values())):
                 self.health.progressed()
-            await asyncio.sleep(_PROBE_INTERVAL)
+
+        await self._watch(measure)
+
+    async def _watch_self(self) -> NoReturn:
+        """A worker that stays stalled exits, so that it is started again."""
+        while True:
+            if self.health.stall():
+                warn_now_and_then("stalled, and will exit unless that ends")
+            else:
+                _exit_after(self.health.stall_seconds)
+            await asyncio.sleep(1)
+
+
+def _exit_after(seconds: float) -> None:
+    """With status 1 and each thread's place, unless this is called again. It needs no Python to run."""
+    faulthandler.dump_traceback_later(seconds, exit=True)

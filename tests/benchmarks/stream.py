@@ -24,10 +24,10 @@ from pathlib import Path
 import msgspec
 import psutil
 import redis
+from agent.stream.consumer import polls, reading, until_end
 
 from agent.engine.events import EMOTION
 from agent.engine.messages import Message
-from agent.stream.consumer import polls, reading, until_end
 from agent.stream.kafka import EVENT_STREAMS, Kafka
 from agent.stream.playback import feed
 from agent.stream.producer import Producer

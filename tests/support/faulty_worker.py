@@ -94,15 +94,15 @@ def _install(folder):
             self, generation, member, protocol, b"" if claim("empty-assignment") else assignment
         )
 
-    async def faulty_load(self, ids):
+    async def faulty_load(self, ids, *kind):
         die_at("parsed")
-        entries = await load(self, ids)
+        entries = await load(self, ids, *kind)
         die_at("loaded")
         return entries
 
-    async def faulty_save(self, writes):
+    async def faulty_save(self, writes, *kind):
         die_at("analysed")
-        conflicts = await save(self, writes)
+        conflicts = await save(self, writes, *kind)
         die_at("saved")
         return conflicts
 

@@ -6,11 +6,11 @@ from tests.support.processes import environment
 
 PROGRAM = """
 import logging, structlog
-from agent.monitoring.logs import configure_logs
+from agent.monitoring.logs import configure_logs, warn_now_and_then
 configure_logs("debug")
 logging.getLogger("faust").debug("record: my secret")
 for _ in range(50):
-    logging.getLogger("aiokafka").error("cannot connect")
+    warn_now_and_then("cannot connect", reason="refused")
 try:
     raise ValueError("my " + "secret")
 except ValueError:

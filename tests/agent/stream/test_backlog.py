@@ -1,23 +1,23 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
-from agent.state.progress import Position
-from agent.state.records import Record
 from agent.stream.backlog import BATCH_BYTES, BATCH_RECORDS, Backlog
+from agent.stream.cluster import Partition
+from agent.stream.reader import Fetched
+
+BUSY, QUIET = Partition("topic", 0, "id"), Partition("topic", 1, "id")
 
 
 @pytest.fixture
 def backlog():
-    backlog = Backlog()
-    backlog.restart({0: 0, 1: 0})
-    return backlog
+    return Backlog()
 
 
 def arrive(backlog, partition, offsets, value=b"x"):
-    backlog.expect(partition, [len(value)] * len(offsets))
-    for offset in offsets:
-        backlog.add(partition, Record(value, None, Position(partition, offset, 0)))
+    records = [SimpleNamespace(offset=offset, value=value) for offset in offsets]
+    backlog.add([Fetched(partition, records, offsets[-1] + 1)])
 
 
 async def taken(backlog):
@@ -28,51 +28,62 @@ async def taken(backlog):
 
 
 async def test_a_partition_is_never_in_two_batches_at_once(backlog):
-    arrive(backlog, 0, range(2 * BATCH_RECORDS))
+    arrive(backlog, BUSY, range(2 * BATCH_RECORDS))
     first = await taken(backlog)
     assert await taken(backlog) is None
 
-    arrive(backlog, 1, range(BATCH_RECORDS))
-    assert {record.position.partition for record in (await taken(backlog)).records} == {1}
+    arrive(backlog, QUIET, range(BATCH_RECORDS))
+    assert [queue.partition for queue in await taken(backlog)] == [QUIET]
     backlog.finish(first)
-    assert (await taken(backlog)).records[0].position == Position(0, BATCH_RECORDS, 0)
+    assert (await taken(backlog))[0].taken[0].offset == BATCH_RECORDS
 
 
 async def test_a_busy_partition_does_not_starve_a_quiet_one(backlog):
-    arrive(backlog, 0, range(2 * BATCH_RECORDS))
+    arrive(backlog, QUIET, [0])
+    backlog.finish(await taken(backlog))
+    arrive(backlog, BUSY, range(2 * BATCH_RECORDS))
     first = await taken(backlog)
-    arrive(backlog, 1, [0])
+    arrive(backlog, QUIET, [1])
     backlog.finish(first)
-    assert (await taken(backlog)).records[0].position.partition == 1
+    assert (await taken(backlog))[0].partition == QUIET
+
+
+async def test_a_partition_that_is_set_aside_holds_up_no_other(backlog):
+    arrive(backlog, BUSY, [0])
+    backlog.set_aside(await taken(backlog))
+    arrive(backlog, BUSY, [1])
+    arrive(backlog, QUIET, [0])
+    assert [queue.partition for queue in await taken(backlog)] == [QUIET]
+    assert backlog.first_unfinished()[BUSY] == 0
 
 
 async def test_only_finished_records_count_as_done_also_across_gaps_in_the_offsets(backlog):
-    arrive(backlog, 0, [3, 9])
+    arrive(backlog, BUSY, [3, 9])
     batch = await taken(backlog)
-    arrive(backlog, 0, [10])
-    assert backlog.partitions[0].done == 0
+    arrive(backlog, BUSY, [12])
+    assert backlog.first_unfinished() == {BUSY: 3}
 
     backlog.finish(batch)
-    assert await backlog.drain(1) == {0: 10, 1: 0}
+    assert await backlog.drain(1) == {BUSY: 12}
     assert await taken(backlog) is None
 
 
 async def test_a_batch_that_outlives_a_rebalance_moves_no_offset(backlog):
-    arrive(backlog, 0, [0, 1])
+    arrive(backlog, BUSY, [0, 1])
     late = await taken(backlog)
-    assert await backlog.drain(0.01) == {0: 0, 1: 0}
-    backlog.restart({0: 0})
+    assert await backlog.drain(0.01) == {BUSY: 0}
+    arrive(backlog, BUSY, [0, 1])
 
     backlog.finish(late)
-    assert backlog.partitions[0].done == 0
+    assert backlog.first_unfinished() == {BUSY: 0}
 
 
 @pytest.mark.parametrize(
     ("count", "value"), [(2 * BATCH_RECORDS, b"x"), (2, bytes(BATCH_BYTES))], ids=["many", "large"]
 )
 async def test_a_partition_is_full_by_count_or_by_size_until_a_batch_is_done(backlog, count, value):
-    arrive(backlog, 0, range(count), value)
+    arrive(backlog, BUSY, range(count), value)
     batch = await taken(backlog)
-    assert (len(batch.records), backlog.partitions[0].has_room) == (count // 2, False)
+    assert (len(batch[0].taken), backlog.has_room(BUSY)) == (count // 2, False)
     backlog.finish(batch)
-    assert backlog.partitions[0].has_room
+    assert backlog.has_room(BUSY)

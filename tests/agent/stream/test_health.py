@@ -15,7 +15,6 @@ from tests.support.processes import HOST
 def test_a_long_outage_fails_liveness_only_if_a_restart_could_mend_it(outage, stalls):
     now = 0
     health = Health(120, clock=lambda: now)
-    health.is_in_group = lambda: True
     health.report("lane", outage)
     assert (health.stall(), health.obstacle()) == (None, str(outage))
 

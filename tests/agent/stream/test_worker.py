@@ -124,7 +124,7 @@ def test_a_worker_whose_kafka_client_dies_joins_again(settings, kafka, tmp_path)
     feed(kafka, chatter(1))
     with FaultyWorker(tmp_path / "worker.log", tmp_path, **settings) as worker:
         catch_up(worker, kafka)
-        assert "with a new one" in worker.wait_until_ready().log
+        assert "Unexpected error during coordination" in worker.wait_until_ready().log
     assert emotions(kafka) == [("m0", 1)]
 
 

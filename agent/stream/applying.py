@@ -1,0 +1,75 @@
+"""Giving a batch from Kafka to the five steps."""
+
+import functools
+import time
+import weakref
+
+from aiokafka import ConsumerRecord
+from aiokafka.partitioner import murmur2
+
+from agent.engine.engine import Engine
+from agent.monitoring import metrics
+from agent.monitoring.logs import warn_now_and_then
+from agent.state.processor import Processor
+from agent.state.records import DeadLetter
+from agent.state.redis import RedisStore
+from agent.stream.backlog import Batch, Queue
+from agent.stream.cluster import Cluster, Partition
+from agent.stream.dead_letters import MAX_KEY_BYTES
+from agent.stream.headers import as_record
+from agent.stream.producer import Producer
+from agent.stream.suspects import FATAL_DEATHS, Suspects, Traces
+
+
+class Applier:
+    def __init__(self, engine: Engine, store: RedisStore, producer: Producer, cluster: Cluster) -> None:
+        self._processor, self._cluster = Processor(engine, store, producer), cluster
+        self.suspects = Suspects(store)
+        self._traces: weakref.WeakKeyDictionary[Queue, Traces] = weakref.WeakKeyDictionary()
+
+    async def apply(self, batch: Batch) -> None:
+        """After `Unavailable`, call it again."""
+        for queue in batch:
+            if queue not in self._traces:
+                self._traces[queue] = await self.suspects.traces(queue.partition)
+        doubtful = [
+            it for it in batch if any(self._traces[it].point_at(record.offset) for record in it.taken)
+        ]
+        await self._together([queue for queue in batch if queue not in doubtful])
+        for queue in doubtful:
+            for record in queue.taken:
+                await self._alone(queue.partition, record, self._traces[queue].deaths.get(record.offset, 0))
+        now = time.time()
+        for found in (record for queue in batch for record in queue.taken if record.timestamp > 0):
+            metrics.LATENCY.observe(max(now - found.timestamp / 1000, 0))
+        self._count_misplaced(batch)
+
+    async def _together(self, batch: Batch) -> None:
+        if records := [as_record(record) for queue in batch for record in queue.taken]:
+            partitions = [queue.partition for queue in batch]
+            await self._processor.process(records, functools.partial(self.suspects.among_others, partitions))
+
+    async def _alone(self, partition: Partition, found: ConsumerRecord, deaths: int) -> None:
+        record = as_record(found)
+        if deaths >= FATAL_DEATHS:
+            await self._processor.reject([DeadLetter(record, "this message kills or hangs the worker")])
+        else:
+            await self._processor.process(
+                [record], lambda _: self.suspects.alone(partition, found.offset, deaths)
+            )
+
+    def _count_misplaced(self, batch: Batch) -> None:
+        """The processor counts wrong keys. These have a key that belongs in another partition."""
+        count = len(self._cluster.view.partitions) if self._cluster.view else 0
+        for record in (record for queue in batch for record in queue.taken if record.key and count):
+            if _hash(record.key[:MAX_KEY_BYTES]) % count != record.partition:
+                metrics.WRONGLY_KEYED.inc()
+                warn_now_and_then(
+                    "a producer chooses other partitions than Java's clients and moodwire do, which splits "
+                    "conversations; in librdkafka (confluent-kafka, kcat) set partitioner=murmur2_random"
+                )
+
+
+@functools.lru_cache(4096)
+def _hash(key: bytes) -> int:
+    return int(murmur2(key)) & 0x7FFFFFFF

@@ -1,0 +1,25 @@
+"""What our records say in their Kafka headers."""
+
+from aiokafka import ConsumerRecord
+
+from agent.state.progress import Position
+from agent.state.records import Record
+
+HISTORY = ("history", b"true")  # a message, or its event, that is shown but sent to nobody
+EVENT = ("content-type", b"application/cloudevents+json")  # CloudEvents' Kafka binding
+# When a copied record was first written. As the copy's own timestamp, an old time would have retention
+# delete it before it is read.
+_WRITTEN = "written"
+
+
+def of_record(record: Record) -> tuple[tuple[str, bytes], ...]:
+    """What a copy of this record must carry along."""
+    written = [(_WRITTEN, b"%d" % record.position.timestamp)] if record.position else []
+    return (*written, *[HISTORY] * record.is_history)
+
+
+def as_record(found: ConsumerRecord) -> Record:
+    written = dict(found.headers).get(_WRITTEN) or b""
+    timestamp = int(written) if written.isdigit() and len(written) < 15 else found.timestamp
+    position = Position(found.partition, found.offset, timestamp)
+    return Record(found.value, found.key, position, is_history=HISTORY in found.headers)
