@@ -8,11 +8,12 @@ from agent.engine.controls import Handled
 from agent.engine.conversation import Conversation
 from agent.engine.rules import incidents
 from agent.engine.rules.clock import to_datetime, to_timestamp
-from agent.engine.rules.matching import Finding, Matcher, subject_of
+from agent.engine.rules.matching import Finding, Matcher
 from agent.engine.rules.migration import open_state
 from agent.engine.rules.rule import Rule, urgency
-from agent.engine.rules.situation import company, observe
-from agent.engine.rules.state import Countdown, Firing, Person, RuleState, encode_state, incident_id
+from agent.engine.rules.situation import best_name, observe
+from agent.engine.rules.state import Firing, RuleState, encode_state, incident_id
+from agent.engine.rules.waiting import end_countdowns, pending_waits, start_countdowns
 from agent.engine.rules.wording import handled_alert, write_alert
 
 
@@ -33,7 +34,7 @@ class RuleSet:
         timestamp = to_timestamp(message.timestamp) if message.timestamp else None
         state.clock.advance(timestamp, may_be_stuck=not message.timed_on_arrival)
         situation = observe(analysis, conversation.recent, state)
-        writer = state.person(message.role, message.person_id, message.speaker)
+        writer = state.person(message.role, message.person_id, best_name(conversation.recent))
         findings = self._matcher.find(situation, writer, state, conversation)
 
         troubles = [each for each in findings if not each.rule.recovery_from]
@@ -44,11 +45,12 @@ class RuleSet:
         immediate = [each for each in troubles if each.rule.waiting is None]
         for together in self._grouped(immediate):
             alerts += self._raise(together, state.clock.now, state, message.conversation_id, conversation)
-        self._count_down(analysis, troubles, writer, state, conversation)
+        end_countdowns(situation, state, conversation, self._by_name)
+        start_countdowns(situation, [each.rule for each in troubles], writer, state, self._by_name)
 
         self._forget_notes(state)
         conversation.rules = encode_state(state)
-        return alerts, _waits(state)
+        return alerts, pending_waits(state)
 
     def pass_time(self, conversation_id: str, conversation: Conversation, until: datetime) -> list[Alert]:
         """The alerts that fall due if nothing is written until then."""
@@ -156,39 +158,6 @@ class RuleSet:
         incident = incidents.resolve(person, names, "recovered")
         return [write_alert([finding], [], rule.severity, incident, conversation, self.mask_quotes)]
 
-    def _count_down(
-        self,
-        analysis: Analysis,
-        findings: Sequence[Finding],
-        writer: Person,
-        state: RuleState,
-        conversation: Conversation,
-    ) -> None:
-        """Start the writer's waits, and end those that an agent has answered or nobody is there for."""
-        message, among = analysis.message, company(conversation.recent, state)
-        for person in state.people:
-            person.countdowns = {
-                name: countdown
-                for name, countdown in person.countdowns.items()
-                if message.role != "agent"
-                and name in self._by_name
-                and self._by_name[name].among in (None, among)
-            }
-        for rule in (each.rule for each in findings):
-            if rule.waiting is None or not message.timestamp:
-                continue
-            delay = rule.waiting.milliseconds
-            due = state.clock.now + delay
-            if not incidents.is_cooling(rule, writer, due, state, self._by_name):
-                countdown = Countdown(analysis.turn, due, to_timestamp(message.timestamp) + delay)
-                writer.countdowns.setdefault(rule.name, countdown)
-        if writer.countdowns:
-            earlier, writer.subject = writer.subject, subject_of(analysis)
-            # "Hello?" has no cause, and does not change what the wait is about.
-            if earlier and earlier.turn >= min(each.turn for each in writer.countdowns.values()):
-                writer.subject.cause = writer.subject.cause or earlier.cause
-                writer.subject.topics = writer.subject.topics or earlier.topics
-
     def _forget_notes(self, state: RuleState) -> None:
         """An `info` alert opens no incident, so only its cooldown or a recovery needs it."""
         for person in state.people:
@@ -197,9 +166,3 @@ class RuleSet:
                     rule = self._by_name.get(name)
                     if not rule or state.clock.now - firing.time >= rule.cooldown.milliseconds:
                         del person.firings[name]
-
-
-def _waits(state: RuleState) -> list[Wait]:
-    clock = state.clock
-    times = sorted({each.due for person in state.people for each in person.countdowns.values()})
-    return [Wait(max(time - clock.now, 0) / 1000, to_datetime(clock.timestamp_at(time))) for time in times]

@@ -24,12 +24,19 @@ def observe(analysis: Analysis, recent: Sequence[Recent], state: RuleState) -> S
     unanswered = sum(
         kept.person_id == message.person_id and kept.role == message.role for kept in since_agent
     )
-    return Situation(analysis, company(recent, state), unanswered, state.bot_repeats)
+    return Situation(analysis, _company(recent, state), unanswered, state.bot_repeats)
 
 
-def company(recent: Sequence[Recent], state: RuleState) -> Company:
+def _company(recent: Sequence[Recent], state: RuleState) -> Company:
     """Someone who writes alone expects staff. In a group they do only while an agent takes part."""
     return "peers" if state.is_group and all(kept.role != "agent" for kept in recent) else "staff"
+
+
+def best_name(recent: Sequence[Recent]) -> str:
+    """Of the latest writer. A platform falls back on the id when it cannot look a name up."""
+    this = recent[-1]
+    own = (kept for kept in reversed(recent) if (kept.role, kept.speaker_id) == (this.role, this.speaker_id))
+    return next((kept.speaker for kept in own if kept.speaker != kept.speaker_id), this.speaker)
 
 
 def by_turn(conversation: Conversation) -> dict[int, Recent]:

@@ -49,6 +49,7 @@ class Countdown(msgspec.Struct, array_like=True, gc=False):
     turn: int
     due: int  # in the conversation's time
     timestamp: int  # the same moment, by the message's clock
+    latest_turn: int = 0  # of the messages that matched
 
 
 class Person(msgspec.Struct, array_like=True):
@@ -74,7 +75,7 @@ class RuleState(msgspec.Struct, array_like=True):
     def person(self, role: Role, person_id: str, name: str) -> Person:
         found = next((each for each in self.people if each.id == person_id and each.role == role), None)
         found = found or self._nameless(role, name) or Person(role, person_id, name)
-        if name != person_id or not found.name:  # a platform falls back on the id when a lookup fails
+        if name != person_id or not found.name:  # see `best_name`
             found.name = name
         found.role, found.id = role, person_id
         self.people = [*(each for each in self.people if each is not found), found]

@@ -50,9 +50,10 @@ def test_a_new_person_a_new_reason_and_a_worse_message_all_get_through():
     assert not chat.say(**LEAVING)
 
 
-def test_a_threat_after_an_insult_gets_through():
+@pytest.mark.parametrize("insult", [0.7, 0.82])
+def test_a_threat_after_an_insult_gets_through(insult):
     chat = channel()
-    assert chat.steps("zed", **HOSTILE) == [("harassment", "opened")]
+    assert chat.steps("zed", hostile=0.95, risk=insult) == [("harassment", "opened")]
     assert not chat.say("zed", **HOSTILE)
     (alert,) = chat.say("zed", hostile=0.95, risk=0.97)
     assert (alert.rule, alert.severity, alert.incident.step) == ("harassment", "critical", "worse")
@@ -192,6 +193,13 @@ def test_a_person_is_their_role_and_id_and_not_their_name():
     assert chat.say("Sam", role="agent", anger=0.9, fields={"speaker_id": "U1"})
     assert not chat.say("U1", anger=0.9, fields={"speaker_id": "U1"})
     assert [alert.incident.person for alert in chat.handle()] == ["Sam"] * 3
+
+
+def test_a_name_that_could_not_be_looked_up_is_taken_from_an_earlier_message():
+    chat = Chat()
+    chat.say("Ana", fields={"speaker_id": "U1"})
+    (alert,) = chat.say("U1", leaving=0.9, fields={"speaker_id": "U1"})
+    assert (alert.speaker, alert.summary) == ("U1", "Ana may leave.")
 
 
 MESSAGE = st.fixed_dictionaries(

@@ -113,6 +113,18 @@ def test_a_calm_finished_chat_and_one_without_times_wait_for_nothing():
     assert not any(untimed.say(**STUCK) for _ in range(40))
 
 
+@pytest.mark.parametrize(
+    ("reading", "second_reply", "waits"),
+    [({}, "You're welcome", False), ({}, "Try a reset", True), ({"risk": 0.5}, "Hold on", True)],
+    ids=["helped", "the same reply", "still at risk"],
+)
+def test_someone_who_goes_on_calmly_with_a_bot_is_not_waiting(reading, second_reply, waits):
+    chat = Chat()
+    chat.say(**STUCK, at=minute(0)), chat.say("bot", "Try a reset", "bot", at=minute(1))
+    chat.say(**reading, at=minute(2)), chat.say("bot", second_reply, "bot", at=minute(3))
+    assert bool(chat.wait(minute(600))) == waits
+
+
 def test_in_a_group_with_an_agent_another_customer_is_no_answer():
     chat = Chat()
     chat.say("sam", role="agent", at=minute(0))
