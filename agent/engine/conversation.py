@@ -59,8 +59,7 @@ class Conversation(msgspec.Struct):
         self.recent = (*self.recent, kept)[-RECENT_MESSAGES:]
         self.see(message.message_id)
         if message.tags:
-            unchanged = [tag for tag in self.tags.items() if tag[0] not in message.tags]
-            self.tags = dict([*unchanged, *(tag for tag in message.tags.items() if tag[1])][-KEPT_TAGS:])
+            self.tags = merged_tags(self.tags, message.tags)
 
     def rewrite(self, message_id: str, text: str) -> None:
         """An empty text erases it, for good."""
@@ -68,6 +67,11 @@ class Conversation(msgspec.Struct):
             replace(kept, text=kept_text(text)) if kept.message_id == message_id and kept.text else kept
             for kept in self.recent
         )
+
+
+def merged_tags(kept: Tags, news: Tags) -> Tags:
+    unchanged = [tag for tag in kept.items() if tag[0] not in news]
+    return dict([*unchanged, *(tag for tag in news.items() if tag[1])][-KEPT_TAGS:])
 
 
 def id_of(item: Input) -> str:

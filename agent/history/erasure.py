@@ -16,9 +16,10 @@ from agent.state.erasure import WHOLE, Erasure, Tombstone, fingerprint, key_of, 
 
 HAS_WORKERS = "has workers"  # a mark: the states are in Redis
 
-# A table that holds anything of a conversation belongs in one of these. Deliveries go with their events.
+# A table that holds anything of a conversation belongs in one of these.
+# Deliveries and incidents go with their events.
 _OF_A_MESSAGE = {"messages": "id", "trimmed": "id", "inbox": "id", "events": "message_id"}
-_OF_A_CONVERSATION = ("conversations", "states", *_OF_A_MESSAGE)
+_OF_A_CONVERSATION = ("conversations", "states", "timers", *_OF_A_MESSAGE)
 
 
 def erase_now(db: Db, conversation_id: str, message_id: str = WHOLE) -> tuple[Erasure, bool]:

@@ -1,5 +1,6 @@
 """Everything in the history is bounded in age and in number. The oldest goes first."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from agent.engine.events import ALERT
@@ -25,8 +26,10 @@ class Expired(NamedTuple):
 
 def expire(db: Db, limits: Limits, now: float) -> Expired:
     before, oldest = db.total_changes, now - limits.seconds
+    troubled = _with_open_incidents(db)
     deliveries = _expire_events(db, limits, oldest)
     _expire_transcripts(db, limits, oldest)
+    refresh(db, troubled - _with_open_incidents(db))  # those that went with their alerts
     db.execute(
         "DELETE FROM states WHERE key IN (SELECT key FROM states WHERE updated < ? UNION"
         " SELECT * FROM (SELECT key FROM states ORDER BY updated DESC LIMIT -1 OFFSET ?))",
@@ -39,6 +42,10 @@ def expire(db: Db, limits: Limits, now: float) -> Expired:
         (oldest, limits.tombstones - 1),
     )
     return Expired(db.total_changes - before, deliveries, unanalysed)
+
+
+def _with_open_incidents(db: Db) -> Counter[str]:
+    return Counter(row["key"] for row in db.execute("SELECT key FROM incidents WHERE is_open"))
 
 
 def _expire_events(db: Db, limits: Limits, oldest: float) -> int:
@@ -75,7 +82,7 @@ def _expire_transcripts(db: Db, limits: Limits, oldest: float) -> None:
         " SELECT * FROM (SELECT key FROM conversations ORDER BY updated DESC LIMIT -1 OFFSET ?)",
         (oldest, limits.conversations),
     ).fetchall()
-    for table in ("conversations", "messages"):
+    for table in ("conversations", "messages", "incidents", "timers"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", emptied + surplus)
     if emptied or surplus:
         count_up(db, "removals")

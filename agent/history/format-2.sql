@@ -26,3 +26,26 @@ UPDATE tombstones SET kind = 'forgotten', written = at WHERE kind = 'in flight';
 
 -- Erasures that have yet to reach the workers' states.
 CREATE TABLE unfinished_erasures (seq INTEGER PRIMARY KEY AUTOINCREMENT, erasure BLOB NOT NULL);
+
+ALTER TABLE conversations ADD COLUMN tags BLOB NOT NULL DEFAULT '{}';
+ALTER TABLE messages ADD COLUMN speaker_id TEXT NOT NULL DEFAULT '';
+UPDATE messages SET speaker_id = speaker;
+CREATE INDEX messages_by_person ON messages (key, speaker_id, seq);
+
+-- An incident is kept for as long as the alert that last said what it is about.
+CREATE TABLE incidents (
+    key TEXT NOT NULL,
+    id TEXT NOT NULL,
+    event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+    is_open INTEGER NOT NULL,
+    is_reopened INTEGER NOT NULL DEFAULT 0, -- "handled" was undone, which the engine does not know
+    json BLOB NOT NULL,
+    PRIMARY KEY (key, id)
+);
+CREATE INDEX incidents_by_event ON incidents (event);
+CREATE INDEX open_incidents ON incidents (key) WHERE is_open;
+
+-- Ticks to send to the engine, unless another message comes first.
+CREATE TABLE timers (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, due REAL NOT NULL, tick BLOB NOT NULL);
+CREATE INDEX timers_by_conversation ON timers (key);
+CREATE INDEX timers_by_due ON timers (due);

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from agent.history import erasure, states
+from agent.engine.events import ALERT
+from agent.history import erasure, incidents, queries, states
 from agent.history.marks import Db, set_mark
 from agent.history.summaries import refresh
 from agent.state.erasure import WHOLE, key_of
@@ -40,8 +41,10 @@ def _take_steps(db: Db, folder: Path) -> None:
             db.execute(statement)
     if not found:
         set_mark(db, "created", time.time())
-    if found < 2 and (folder / FIRST_STATES_FILE).exists():
-        _import_states(db, folder / FIRST_STATES_FILE)
+    if found < 2:
+        _find_incidents(db)
+        if (folder / FIRST_STATES_FILE).exists():
+            _import_states(db, folder / FIRST_STATES_FILE)
     refresh(db, [row["key"] for row in db.execute("SELECT key FROM conversations").fetchall()])
     db.execute(f"PRAGMA user_version = {FORMAT}")
 
@@ -54,6 +57,15 @@ def _statements(name: str) -> Iterator[str]:
         if sqlite3.complete_statement(statement):
             yield statement
             statement = ""
+
+
+def _find_incidents(db: Db) -> None:
+    query = "SELECT events.*, handled_event FROM events JOIN conversations USING (key) WHERE type = ?"
+    for row in db.execute(f"{query} ORDER BY seq", (ALERT,)).fetchall():
+        alert = queries.raised_alert(row["json"], row["received"])
+        incidents.follow(db, row["key"], alert, row["seq"])
+        if row["seq"] <= row["handled_event"]:
+            incidents.mark_handled(db, row["key"], None, alert.raised)
 
 
 def _import_states(db: Db, path: Path) -> None:

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from agent.engine.messages import Message, encode_message
+from agent.engine.controls import Edit, Input, encode_input
+from agent.engine.messages import Message
 from agent.history.marks import Db
-from agent.history.writing import admit, record_messages
+from agent.history.writing import admit, record_inputs
 from agent.state.erasure import key_of
 
 _BYTES_A_MESSAGE = 8000  # a backlog of long texts counts as that many more messages
@@ -16,19 +17,19 @@ def backlog(db: Db) -> int:
     return int(max(count, size // _BYTES_A_MESSAGE))
 
 
-def add(db: Db, messages: Sequence[Message], max_backlog: int) -> bool:
-    """Queue all the messages or, when the queue is full, none."""
+def add(db: Db, inputs: Sequence[Input], max_backlog: int) -> bool:
+    """Queue all the inputs or, when the queue is full, none."""
     if backlog(db) >= max_backlog:
         return False
     now = time.time()
-    admitted = admit(db, messages, now)
-    for message in admitted:
-        record = encode_message(message)
+    admitted = admit(db, inputs, now)
+    for item in admitted:
+        record, message_id = encode_input(item), item.message_id if isinstance(item, Message | Edit) else ""
         db.execute(
             "INSERT INTO inbox (key, id, received, size, record) VALUES (?, ?, ?, ?, ?)",
-            (key_of(message.conversation_id), message.message_id, now, len(record), record),
+            (key_of(item.conversation_id), message_id, now, len(record), record),
         )
-    record_messages(db, [(message, now) for message in admitted])
+    record_inputs(db, [(item, now) for item in admitted])
     return True
 
 

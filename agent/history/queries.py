@@ -1,5 +1,6 @@
-"""Queries."""
+"""Reading the history for the API."""
 
+import itertools
 import sqlite3
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -9,8 +10,10 @@ import msgspec
 
 from agent.engine.analysis import Cause, Emotion
 from agent.engine.events import ALERT
+from agent.history import incidents
+from agent.history.filters import ALL, Filter
 from agent.history.marks import Db
-from agent.history.shapes import Conversations, Line, RaisedAlert, Summary, Transcript
+from agent.history.shapes import Conversations, Incidents, RaisedAlert, Summary, Transcript, TranscriptMessage
 from agent.state.erasure import key_of
 
 TRANSCRIPT_MESSAGES = 500
@@ -26,12 +29,28 @@ class Logged(NamedTuple):
     json: bytes
 
 
-def conversations(db: Db, limit: int, offset: int) -> Conversations:
-    rows = db.execute(
-        "SELECT summary FROM conversations ORDER BY rank DESC LIMIT ? OFFSET ?", (limit, offset)
+def conversations(db: Db, limit: int, offset: int, wanted: Filter = ALL) -> Conversations:
+    query = "SELECT summary FROM conversations ORDER BY rank DESC LIMIT ? OFFSET ?"
+    if wanted == ALL:
+        summaries = [decode_summary(row["summary"]) for row in db.execute(query, (limit, offset))]
+        return Conversations(summaries, db.execute("SELECT count(*) FROM conversations").fetchone()[0])
+    reasons: dict[str, list[str]] = {}
+    for incident in incidents.everywhere(db, ended=False) if wanted.reasons else []:
+        reasons.setdefault(incident.conversation_id, []).extend(incident.reasons)
+    every = (decode_summary(row["summary"]) for row in db.execute(query, (-1, 0)))
+    matching = [it for it in every if wanted.passes(it.tags, reasons.get(it.conversation_id, ()))]
+    return Conversations(matching[offset : offset + limit], len(matching))
+
+
+def list_incidents(db: Db, ended: bool, limit: int, offset: int, wanted: Filter = ALL) -> Incidents:
+    matching = [it for it in incidents.everywhere(db, ended) if wanted.passes(it.tags, it.reasons)]
+    return Incidents(matching[offset : offset + limit], len(matching))
+
+
+def is_known(db: Db, conversation_id: str) -> bool:
+    return bool(
+        db.execute("SELECT 1 FROM conversations WHERE key = ?", (key_of(conversation_id),)).fetchone()
     )
-    summaries = [decode_summary(row["summary"]) for row in rows]
-    return Conversations(summaries, total=db.execute("SELECT count(*) FROM conversations").fetchone()[0])
 
 
 def transcript(db: Db, conversation_id: str) -> Transcript | None:
@@ -40,30 +59,51 @@ def transcript(db: Db, conversation_id: str) -> Transcript | None:
     if not row:
         return None
     summary = msgspec.structs.asdict(decode_summary(row["summary"]))
-    return Transcript(**summary, messages=list(lines(db, key).values()), alerts=alerts_of(db, key))
+    summary["incidents"] = incidents.open_in(db, key)
+    alerts = db.execute("SELECT * FROM events WHERE key = ? AND type = ? ORDER BY seq", (key, ALERT))
+    return Transcript(
+        **summary,
+        messages=list(messages(db, key).values()),
+        alerts=[_alert(db, row) for row in alerts],
+        ended_incidents=incidents.ended_in(db, key),
+    )
 
 
-def lines(db: Db, key: str, latest: int = TRANSCRIPT_MESSAGES) -> dict[int, Line]:
+def messages(db: Db, key: str, latest: int = TRANSCRIPT_MESSAGES) -> dict[int, TranscriptMessage]:
     """By `seq`, oldest first."""
     query = "SELECT * FROM messages WHERE key = ? ORDER BY seq DESC LIMIT ?"
-    rows = db.execute(query, (key, latest)).fetchall()[::-1]
+    return _in_order(db.execute(query, (key, latest)).fetchall()[::-1])
+
+
+def _in_order(rows: list[sqlite3.Row]) -> dict[int, TranscriptMessage]:
     # Kafka's topics are read side by side, so `turn` knows the order better. It starts again at 1
     # when the workers' state has expired; then the order of arrival is all there is.
     turns = [row["turn"] for row in rows if row["turn"]]
     if len(set(turns)) == len(turns):
         in_turn = iter(sorted((row for row in rows if row["turn"]), key=lambda row: row["turn"]))
         rows = [next(in_turn) if row["turn"] else row for row in rows]
-    return {row["seq"]: _line(row) for row in rows}
+    return {row["seq"]: _message(row) for row in rows}
 
 
-def alerts_of(db: Db, key: str, after: int = 0, latest: int = -1) -> list[RaisedAlert]:
-    query = "SELECT * FROM events WHERE key = ? AND type = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
-    return [_alert(row) for row in db.execute(query, (key, ALERT, after, latest))][::-1]
+def messages_by(db: Db, key: str, role: str, person_id: str, latest: int) -> dict[int, TranscriptMessage]:
+    """By `seq`, oldest first."""
+    query = "SELECT * FROM messages WHERE key = ? AND speaker_id = ? AND role = ? ORDER BY seq DESC LIMIT ?"
+    return _in_order(db.execute(query, (key, person_id, role, latest)).fetchall()[::-1])
 
 
-def latest_alerts(db: Db, limit: int) -> list[RaisedAlert]:
-    rows = db.execute("SELECT * FROM events WHERE type = ? ORDER BY seq DESC LIMIT ?", (ALERT, limit))
-    return [_alert(row) for row in rows]
+def speakers(db: Db, key: str, limit: int) -> list[str]:
+    query = "SELECT speaker FROM messages WHERE key = ? GROUP BY speaker ORDER BY max(seq) DESC LIMIT ?"
+    return [row["speaker"] for row in db.execute(query, (key, limit))]
+
+
+def latest_alerts(db: Db, limit: int, wanted: Filter = ALL) -> list[RaisedAlert]:
+    rows = db.execute("SELECT * FROM events WHERE type = ? ORDER BY seq DESC", (ALERT,))
+    alerts = (_alert(db, row) for row in rows)
+    matching = list(
+        itertools.islice((it for it in alerts if wanted.passes(it.tags, (it.rule, *it.also))), limit)
+    )
+    rows.close()
+    return matching
 
 
 def last_seq(db: Db, table: str) -> int:
@@ -78,19 +118,19 @@ def events_after(
     rows = db.execute("SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (seq, limit)).fetchall()
     key = None if conversation_id is None else key_of(conversation_id)
     matching = [row for row in rows if (not types or row["type"] in types) and key in (None, row["key"])]
-    return [Logged(row["seq"], row["type"], row["json"]) for row in matching], rows[-1][
-        "seq"
-    ] if rows else seq
+    position = rows[-1]["seq"] if rows else seq
+    return [Logged(row["seq"], row["type"], row["json"]) for row in matching], position
 
 
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
-def _line(row: sqlite3.Row) -> Line:
-    return Line(
+def _message(row: sqlite3.Row) -> TranscriptMessage:
+    return TranscriptMessage(
         message_id=row["id"],
         speaker=row["speaker"],
+        speaker_id=row["speaker_id"],
         role=row["role"],
         text=row["text"],
         clipped=bool(row["clipped"]),
@@ -103,6 +143,16 @@ def _line(row: sqlite3.Row) -> Line:
     )
 
 
-def _alert(row: sqlite3.Row) -> RaisedAlert:
-    data = msgspec.json.decode(row["json"])["data"]
-    return msgspec.convert({**data, "id": row["id"], "raised": moment(row["received"])}, RaisedAlert)
+def raised_alert(event_json: bytes, received: float) -> RaisedAlert:
+    envelope = msgspec.json.decode(event_json)
+    raised = moment(received)
+    if "time" in envelope:  # an old chat's alert is not shown as new
+        raised = min(raised, datetime.fromisoformat(envelope["time"]))
+    return msgspec.convert({**envelope["data"], "id": envelope["id"], "raised": raised}, RaisedAlert)
+
+
+def _alert(db: Db, row: sqlite3.Row) -> RaisedAlert:
+    alert = raised_alert(row["json"], row["received"])
+    step = incidents.step_of(alert)
+    incident = step and incidents.find(db, row["key"], step.id)
+    return msgspec.structs.replace(alert, closed=incident.ended) if incident else alert

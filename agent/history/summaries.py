@@ -1,18 +1,18 @@
 """Keeping each conversation's summary in step with its transcript."""
 
+import sqlite3
 from collections.abc import Iterable
 
 import msgspec
 
-from agent.history import queries
-from agent.history.attention import HALF_LIFE_SECONDS, summarise
+from agent.engine.controls import Handled
+from agent.history import attention, incidents, queries
 from agent.history.marks import Db, count_up
 from agent.history.shapes import Summary
 from agent.state.erasure import fingerprint, key_of
 
-_SUMMARISED = 24  # the latest messages, and alerts, that a summary is made from
-# A busy channel never falls silent, so its old alerts have to close by age.
-_ALERT_OPEN_SECONDS = 2 * HALF_LIFE_SECONDS
+_SUMMARISED = 24  # the latest messages, in which the person in most need is looked for
+_LISTED_INCIDENTS, _LISTED_SPEAKERS = 20, 200
 
 
 def touch(db: Db, conversation_id: str, at: float) -> None:
@@ -28,36 +28,57 @@ def refresh(db: Db, keys: Iterable[str]) -> None:
         if not (row := db.execute("SELECT * FROM conversations WHERE key = ?", (key,)).fetchone()):
             continue
         _trim(db, key)
-        lines = queries.lines(db, key, _SUMMARISED)
-        unhandled = [line for seq, line in lines.items() if seq > row["handled_message"]]
-        alerts = [
-            alert
-            for alert in queries.alerts_of(db, key, row["handled_event"], _SUMMARISED)
-            if alert.raised.timestamp() > row["updated"] - _ALERT_OPEN_SECONDS
-        ]
-        blank = Summary(
-            conversation_id=row["id"],
-            revision=count_up(db, "revision"),
-            updated=queries.moment(row["updated"]),
-            handled=bool(row["handled_message"])
-            and not alerts
-            and all(line.role != "user" for line in unhandled),
-        )
-        summary = summarise(blank, list(lines.values()), unhandled, alerts)
+        summary = _summary(db, row)
         db.execute(
             "UPDATE conversations SET revision = ?, rank = ?, summary = ? WHERE key = ?",
             (summary.revision, summary.rank, msgspec.json.encode(summary), key),
         )
 
 
-def set_handled(db: Db, conversation_id: str, handled: bool) -> bool:
-    """What has happened so far no longer asks for attention. Returns whether the conversation exists."""
-    key = key_of(conversation_id)
-    marks = [queries.last_seq(db, table) if handled else 0 for table in ("messages", "events")]
-    query = "UPDATE conversations SET handled_message = ?, handled_event = ? WHERE key = ?"
-    exists = db.execute(query, (*marks, key)).rowcount > 0
+def mark_handled(db: Db, control: Handled, at: float) -> None:
+    """Shown at once, and also when the engine no longer knows the incident."""
+    key = key_of(control.conversation_id)
+    incidents.mark_handled(db, key, control.incident, queries.moment(at))
+    _set_handled(db, key, 0 if incidents.open_in(db, key) else queries.last_seq(db, "messages"))
+
+
+def undo_handled(db: Db, conversation_id: str, incident_id: str | None = None) -> None:
+    incidents.reopen(db, key_of(conversation_id), incident_id)
+    _set_handled(db, key_of(conversation_id), 0)
+
+
+def _set_handled(db: Db, key: str, last_message: int) -> None:
+    db.execute("UPDATE conversations SET handled_message = ? WHERE key = ?", (last_message, key))
+    count_up(db, "alerts")
     refresh(db, [key])
-    return exists
+
+
+def _summary(db: Db, row: sqlite3.Row) -> Summary:
+    key, last_handled = row["key"], row["handled_message"]
+    latest = queries.messages(db, key, _SUMMARISED)
+    unhandled = [message for seq, message in latest.items() if seq > last_handled]
+    open_incidents = incidents.open_in(db, key)
+    written = max((message.timestamp.timestamp() for message in latest.values()), default=row["updated"])
+    summary = Summary(
+        conversation_id=row["id"],
+        revision=count_up(db, "revision"),
+        updated=queries.moment(min(max(written, 0), row["updated"])),
+        handled=bool(last_handled) and not open_incidents and all(it.role != "user" for it in unhandled),
+        turns=max([len(latest), *(message.turn or 0 for message in latest.values())]),
+        tags=msgspec.json.decode(row["tags"]),
+        speakers=queries.speakers(db, key, _LISTED_SPEAKERS),
+        incidents=open_incidents[:_LISTED_INCIDENTS],
+    )
+    speakers = [it for it in latest.values() if it.role == "user"] or list(latest.values())
+    person = attention.neediest(unhandled) or next(
+        ((it.role, it.speaker_id) for it in speakers[::-1]), ("", "")
+    )
+    if open_incidents:
+        person = open_incidents[0].role, open_incidents[0].person_id
+    theirs = queries.messages_by(db, key, *person, attention.TREND_POINTS)
+    attention.describe(summary, list(theirs.values()))
+    attention.rate(summary, [message for seq, message in theirs.items() if seq > last_handled])
+    return summary
 
 
 def _trim(db: Db, key: str) -> None:

@@ -1,52 +1,55 @@
 """Putting messages and events in the history. They may come twice, and in any order."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from agent.engine.analysis import Cause, Emotion
+from agent.engine.controls import Control, Edit, Handled, Input
+from agent.engine.conversation import merged_tags
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
-from agent.engine.messages import Message
+from agent.engine.messages import Message, Tags
+from agent.history import incidents, timers
 from agent.history.deliveries import Router
-from agent.history.erasure import is_about_forgotten_message, is_forgotten_message, was_deleted
+from agent.history.erasure import blank_quotes, is_about_forgotten_message, is_forgotten_message, was_deleted
 from agent.history.marks import Db, count_up, mark
-from agent.history.queries import moment
-from agent.history.summaries import refresh, touch
+from agent.history.queries import is_known, moment, raised_alert
+from agent.history.summaries import mark_handled, refresh, touch
 from agent.state.erasure import key_of, without_quotes
 
 TEXT_CHARACTERS = 4000
 _FINDINGS = {EMOTION: ("emotion", Emotion), CAUSE: ("cause", Cause)}
 
 
-def admit(db: Db, messages: Iterable[Message], now: float) -> list[Message]:
-    """The messages that are neither repeats nor erased. One without a time gets that of its arrival."""
-    return [message.arrived_at(moment(now)) for message in messages if _is_new(db, message)]
+def admit(db: Db, inputs: Iterable[Input], now: float) -> list[Input]:
+    """Leave out repeats and what was erased. A message without a time gets that of its arrival."""
+    admitted: list[Input] = []
+    arriving: set[tuple[str, str]] = set()
+    for item in inputs:
+        if isinstance(item, Message):
+            if _is_new(db, item):
+                admitted.append(item.arrived_at(moment(now)))
+                arriving.add((item.conversation_id, item.message_id))
+        elif _has_subject(db, item, arriving):
+            admitted.append(item)
+    return admitted
 
 
-def record_messages(db: Db, messages: Iterable[tuple[Message, float]]) -> None:
+def record_inputs(db: Db, inputs: Iterable[tuple[Input, float]]) -> None:
     """Each comes with the time at which it was sent."""
     changed = set()
-    for message, sent in messages:
-        key, message_id = key_of(message.conversation_id), message.message_id
-        row = _row(db, key, message_id)
-        has_text = row and (row["text"] or row["deleted"]) and not row["failed"]
-        if has_text or _is_trimmed(db, key, message_id):
-            continue
-        deleted = was_deleted(db, key, message_id)
-        text = "" if deleted else message.text[:TEXT_CHARACTERS]
-        clipped = not deleted and text != message.text
-        timestamp = message.timestamp and message.timestamp.isoformat()
-        db.execute(
-            "INSERT INTO messages (key, id, received, speaker, role, timestamp, text, clipped, deleted)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET (timestamp, text, clipped, failed)"
-            " = (excluded.timestamp, excluded.text, excluded.clipped, 0)",
-            (key, message_id, sent, message.speaker, message.role, timestamp, text, clipped, deleted),
-        )
-        touch(db, message.conversation_id, sent)
-        changed.add(key)
+    for item, sent in inputs:
+        key = key_of(item.conversation_id)
+        match item:
+            case Message() if _record_message(db, key, item, sent):
+                changed.add(key)
+            case Edit() if _record_edit(db, key, item, sent):
+                changed.add(key)
+            case Handled():
+                mark_handled(db, item, sent)
     refresh(db, changed)
 
 
@@ -65,11 +68,13 @@ def record_events(db: Db, events: Iterable[tuple[Event, float]], router: Router)
         if is_new:
             touch(db, event.conversation_id, sent)
             changed.add(key)
+            if event.type == EMOTION:
+                _follow_latest(db, key, event, envelope["data"], sent)
     refresh(db, changed)
 
 
-def record_failures(db: Db, messages: Iterable[Message]) -> None:
-    for message in messages:
+def record_failures(db: Db, inputs: Iterable[Input]) -> None:
+    for message in (item for item in inputs if isinstance(item, Message)):
         key = key_of(message.conversation_id)
         db.execute(
             "UPDATE messages SET failed = 1 WHERE key = ? AND id = ? AND turn IS NULL",
@@ -81,10 +86,60 @@ def record_failures(db: Db, messages: Iterable[Message]) -> None:
 def _is_new(db: Db, message: Message) -> bool:
     key = key_of(message.conversation_id)
     row = _row(db, key, message.message_id)
-    is_known = not row["failed"] if row else _is_trimmed(db, key, message.message_id)
+    is_repeat = not row["failed"] if row else _is_trimmed(db, key, message.message_id)
     return not (
-        is_known or was_deleted(db, key, message.message_id) or is_forgotten_message(db, key, message)
+        is_repeat or was_deleted(db, key, message.message_id) or is_forgotten_message(db, key, message)
     )
+
+
+def _has_subject(db: Db, control: Control, arriving: Collection[tuple[str, str]]) -> bool:
+    key = key_of(control.conversation_id)
+    if not isinstance(control, Edit):
+        return is_known(db, control.conversation_id)
+    row = _row(db, key, control.message_id)
+    return not row["deleted"] if row else (control.conversation_id, control.message_id) in arriving
+
+
+def _record_message(db: Db, key: str, message: Message, sent: float) -> bool:
+    row = _row(db, key, message.message_id)
+    has_text = row and (row["text"] or row["deleted"]) and not row["failed"]
+    if has_text or _is_trimmed(db, key, message.message_id):
+        return False
+    deleted = was_deleted(db, key, message.message_id)
+    text = "" if deleted else message.text[:TEXT_CHARACTERS]
+    content = (
+        message.timestamp and message.timestamp.isoformat(),
+        text,
+        not deleted and text != message.text,
+    )
+    db.execute(
+        "INSERT INTO messages"
+        " (key, id, received, speaker, speaker_id, role, deleted, timestamp, text, clipped)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET (timestamp, text, clipped, failed)"
+        " = (excluded.timestamp, excluded.text, excluded.clipped, 0)",
+        (key, message.message_id, sent, message.speaker, message.person_id, message.role, deleted, *content),
+    )
+    touch(db, message.conversation_id, sent)
+    if message.tags and not row:  # until its events bring the conversation's
+        (known,) = db.execute("SELECT tags FROM conversations WHERE key = ?", (key,)).fetchone()
+        _set_tags(db, key, merged_tags(msgspec.json.decode(known), message.tags))
+    return True
+
+
+def _record_edit(db: Db, key: str, edit: Edit, sent: float) -> bool:
+    text = edit.text[:TEXT_CHARACTERS]
+    has_changed = db.execute(
+        "UPDATE messages SET text = :text, clipped = :clipped, edited = :sent"
+        " WHERE key = :key AND id = :id AND NOT deleted AND text != :text AND ifnull(edited, 0) <= :sent",
+        {"text": text, "clipped": text != edit.text, "sent": sent, "key": key, "id": edit.message_id},
+    ).rowcount
+    if has_changed:
+        blank_quotes(db, key, [edit.message_id])
+    return bool(has_changed)
+
+
+def _set_tags(db: Db, key: str, tags: Tags) -> None:
+    db.execute("UPDATE conversations SET tags = ? WHERE key = ?", (msgspec.json.encode(tags), key))
 
 
 def _record_finding(db: Db, key: str, event: Event, data: dict[str, Any], sent: float) -> bool:
@@ -98,28 +153,48 @@ def _record_finding(db: Db, key: str, event: Event, data: dict[str, Any], sent: 
         msgspec.json.encode(msgspec.convert(data, shape)),
         was_deleted(db, key, event.message_id),
     )
+    person = data["speaker"], data.get("speaker_id", data["speaker"]), data["role"]
     db.execute(
-        f"INSERT INTO messages (key, id, received, speaker, role, deleted, turn, {column})"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        f"INSERT INTO messages (key, id, received, speaker, speaker_id, role, deleted, turn, {column})"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         f" ON CONFLICT DO UPDATE SET turn = excluded.turn, {column} = excluded.{column}, failed = 0",
-        (key, event.message_id, sent, data["speaker"], data["role"], deleted, data["turn"], finding),
+        (key, event.message_id, sent, *person, deleted, data["turn"], finding),
     )
     _log(db, key, event, sent)
     return True
 
 
+def _follow_latest(db: Db, key: str, event: Event, data: dict[str, Any], sent: float) -> None:
+    """What a conversation's latest message settles: its tags, its writer's risk and its timers."""
+    row = _row(db, key, event.message_id)
+    timers.replace(db, key, event, row["received"] if row else sent)
+    _set_tags(db, key, data.get("tags", {}))
+    if (risk := data.get("risk")) is not None:
+        incidents.note_risk(db, key, data["role"], data.get("speaker_id", ""), risk)
+
+
 def _record_alert(db: Db, key: str, event: Event, data: dict[str, Any], sent: float, router: Router) -> bool:
+    own = _row(db, key, event.message_id)
     quoted = [quote["message_id"] for quote in data["evidence"]]
-    erased = {it for it in quoted if was_deleted(db, key, it) or is_about_forgotten_message(db, key, it, 0)}
-    event = without_quotes(event, erased)
+    event = without_quotes(
+        event, {it for it in quoted if _has_gone(db, key, it, own["received"] if own else sent)}
+    )
     if not (seq := _log(db, key, event, sent)):
         return False
     count_up(db, "alerts")
+    incidents.follow(db, key, raised_alert(event.json, sent), seq)
     # The past pages nobody: neither old chats, nor what a new database finds on Kafka.
     if not event.is_history and sent >= mark(db, "created"):
         query = "INSERT INTO deliveries (sink, event, key) VALUES (?, ?, ?)"
         db.executemany(query, [(destination, seq, key) for destination in router(event)])
     return True
+
+
+def _has_gone(db: Db, key: str, message_id: str, since: float) -> bool:
+    """Whether the words that a message had at that time have been erased or edited."""
+    row = _row(db, key, message_id)
+    is_edited = bool(row and row["edited"] and row["edited"] >= since)
+    return is_edited or was_deleted(db, key, message_id) or is_about_forgotten_message(db, key, message_id, 0)
 
 
 def _log(db: Db, key: str, event: Event, sent: float) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from agent.engine.engine import Outcome
+from agent.engine.engine import Effect, Outcome
 
 MESSAGES = Counter("moodwire_messages", "Valid messages, by what became of them.", ["result"])
 EMOTIONS = Counter("moodwire_emotions", "Analysed messages, by emotion.", ["emotion"])
@@ -31,13 +31,15 @@ RELAY_LAG = Gauge("moodwire_from_topic_lag", "The same, of --from-topic.", ["par
 _ANALYSED, _BLANK, _REPEATED = (MESSAGES.labels(result) for result in ("analysed", "skipped", "repeated"))
 
 
-def count(outcomes: Sequence[Outcome], blank: int, repeated: int) -> None:
+def count(applied: Sequence[Outcome | Effect], blank: int, repeated: int) -> None:
+    outcomes = [each for each in applied if isinstance(each, Outcome)]
     for counter, amount in ((_ANALYSED, len(outcomes)), (_BLANK, blank), (_REPEATED, repeated)):
         if amount:
             counter.inc(amount)
-    for analysis, alerts, _ in outcomes:
+    for analysis, _, _ in outcomes:
         EMOTIONS.labels(analysis.emotion.emotion).inc()
         if analysis.cause:
             CAUSES.labels(analysis.cause.cause).inc()
-        for alert in alerts:
+    for each in applied:
+        for alert in each.alerts:
             ALERTS.labels(alert.rule, alert.severity).inc()

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import sys
 
 from msgspec.structs import replace
 
@@ -43,4 +42,4 @@ class Demo:
             await self._pipeline.erase(conversation_id)
 
     async def _send(self, message: Message) -> None:
-        await until_available(lambda: self._pipeline.submit([message], max_backlog=sys.maxsize))
+        await until_available(lambda: self._pipeline.submit([message]))

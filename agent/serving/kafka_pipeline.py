@@ -2,18 +2,19 @@
 
 import asyncio
 import contextlib
+import sys
 import time
 from collections.abc import Mapping, Sequence
 
 import msgspec
 import structlog
 
-from agent.engine.messages import Message
+from agent.engine.controls import Input
 from agent.history.database import History
 from agent.history.deliveries import Router
 from agent.history.erasure import HAS_WORKERS, erase_as_of, unfinished, was_forgotten
 from agent.history.marks import Db, mark, set_mark
-from agent.history.writing import admit, record_messages
+from agent.history.writing import admit, record_inputs
 from agent.monitoring.outage import Unavailable, until_available
 from agent.serving.erasing import Eraser
 from agent.serving.kafka_follower import Follower
@@ -49,20 +50,20 @@ class KafkaPipeline:
         while await self._exchange_erasures(wait=False):  # those made while this process was away
             pass
 
-    async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
+    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
         if self._unacknowledged >= max_backlog:
             raise Busy
-        self._unacknowledged += len(messages)
+        self._unacknowledged += len(inputs)
         try:
             sent = time.time()
             admitted, erasures = await self._history.read(
-                lambda db: (admit(db, messages, sent), unfinished(db))
+                lambda db: (admit(db, inputs, sent), unfinished(db))
             )
             await self._announce(erasures)
             await self._producer.send_messages(admitted)
             await self._history.write(_show, admitted, sent)
         finally:
-            self._unacknowledged -= len(messages)
+            self._unacknowledged -= len(inputs)
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
         if not (await self._eraser.erase(conversation_id, message_id)).delay:
@@ -107,10 +108,10 @@ class KafkaPipeline:
         return bool(logged)
 
 
-def _show(db: Db, messages: Sequence[Message], sent: float) -> None:
+def _show(db: Db, inputs: Sequence[Input], sent: float) -> None:
     """Their sender may look at once. If an erasure came meanwhile, Kafka's times decide which it covers."""
-    record_messages(
-        db, [(it, sent) for it in messages if not was_forgotten(db, key_of(it.conversation_id), sent)]
+    record_inputs(
+        db, [(it, sent) for it in inputs if not was_forgotten(db, key_of(it.conversation_id), sent)]
     )
 
 

@@ -1,6 +1,7 @@
 """The engine in this process. A batch is one transaction: out of the inbox, and all its results in."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,8 @@ from typing import NamedTuple
 
 import structlog
 
+from agent.engine.controls import Input, parse_input
 from agent.engine.engine import Engine
-from agent.engine.messages import Message, parse_message
 from agent.history import inbox, states
 from agent.history.database import History
 from agent.history.deliveries import Router
@@ -44,8 +45,8 @@ class LocalPipeline:
     async def start(self) -> None:
         await self._history.write(_begin, self._router)
 
-    async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
-        if not await self._history.write(inbox.add, messages, max_backlog):
+    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
+        if not await self._history.write(inbox.add, inputs, max_backlog):
             raise Busy
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
@@ -69,7 +70,7 @@ class LocalPipeline:
             self._engine_thread, compute_changes, self._engine, list(batch.items.values()), batch.entries
         )
         for change in await self._history.write(_commit, batch, changes, self._router):
-            metrics.count(change.outcomes, change.blank, change.repeated)
+            metrics.count(change.applied, change.blank, change.repeated)
             metrics.DEAD_LETTERS.inc(len(change.dead_letters))
             for letter in change.dead_letters:
                 log.warning("could not analyse a message", reason=letter.reason)
@@ -94,7 +95,7 @@ def _begin(db: Db, router: Router) -> None:
 
 def _take(db: Db) -> Batch:
     records = inbox.oldest(db, _BATCH)
-    items = {seq: Parsed(parse_message(record), Record(record)) for seq, record in records.items()}
+    items = {seq: Parsed(parse_input(record), Record(record)) for seq, record in records.items()}
     ids = {key_of(item.conversation_id): item.conversation_id for item in items.values()}
     return Batch(items, {ids[key]: entry for key, entry in states.load(db, ids).items()})
 
@@ -116,5 +117,5 @@ def _commit(db: Db, batch: Batch, changes: Mapping[str, Change], router: Router)
             states.save(db, key_of(conversation_id), change.write.entry._replace(outbox=b""), now)
     record_events(db, [(event, now) for change in holding.values() for event in change.events], router)
     failed = {letter.record for change in holding.values() for letter in change.dead_letters}
-    record_failures(db, [item.message for item in done.values() if item.record in failed])
+    record_failures(db, [item.input for item in done.values() if item.record in failed])
     return list(holding.values())

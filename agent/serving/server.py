@@ -14,15 +14,17 @@ import uvicorn
 from agent.alerts.delivery import Sender
 from agent.alerts.destination import Destination
 from agent.errors import UserError
+from agent.history import timers
 from agent.history.expiry import Limits, expire
 from agent.monitoring.logs import where_raised
-from agent.monitoring.outage import Unavailable
+from agent.monitoring.outage import Unavailable, until_available
 from agent.serving.demo import Demo
 from agent.web.app import HEADERS, create_app
 from agent.web.service import Service
 
 _SECONDS_TO_DRAIN = 5
 _SECONDS_BETWEEN_SWEEPS = 30
+_SECONDS_BETWEEN_TICKS = 0.5
 
 log = structlog.get_logger()
 
@@ -95,6 +97,7 @@ async def run(
         jobs = [
             pipeline.run(),
             _keep_sweeping(service, limits),
+            _keep_time(service),
             *(Sender(destination, history).run() for destination in destinations),
         ]
         if demo:
@@ -131,6 +134,17 @@ async def _loudly(job: Coroutine[Any, Any, None]) -> None:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         raise RuntimeError("cancelled from within").with_traceback(error.__traceback__) from None
+
+
+async def _keep_time(service: Service) -> None:
+    async def send_ticks() -> None:
+        while ticks := await service.history.read(timers.due, time.time()):
+            await service.pipeline.submit(list(ticks.values()))
+            await service.history.write(timers.remove, ticks)  # after a kill they go again, to no effect
+
+    while True:
+        await until_available(send_ticks)
+        await asyncio.sleep(_SECONDS_BETWEEN_TICKS)
 
 
 async def _keep_sweeping(service: Service, limits: Limits) -> None:

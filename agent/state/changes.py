@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from agent.engine.controls import Input
 from agent.engine.conversation import SEEN_MESSAGES
-from agent.engine.engine import Engine, Outcome
+from agent.engine.engine import Effect, Engine, Outcome
 from agent.engine.events import Event
 from agent.engine.messages import Message
 from agent.state import codec
@@ -20,12 +21,12 @@ from agent.state.store import ABSENT, Entry, Write, new_revision
 
 
 class Parsed(NamedTuple):
-    message: Message
+    input: Input
     record: Record
 
     @property
     def conversation_id(self) -> str:
-        return self.message.conversation_id
+        return self.input.conversation_id
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Change:
     """What a batch does to one conversation."""
 
     write: Write | None = None
-    outcomes: list[Outcome] = field(default_factory=list)
+    applied: list[Outcome | Effect] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     blank: int = 0
@@ -42,7 +43,7 @@ class Change:
     @property
     def is_too_large(self) -> bool:
         """Whether the entry passes its limit, and would not with fewer messages in the write."""
-        if not self.write or len(self.outcomes) == 1:
+        if not self.write or len(self.applied) == 1:
             return False
         _, state, outbox = self.write.entry
         return len(state) < MAX_ENTRY_BYTES < len(state) + len(outbox)
@@ -63,34 +64,32 @@ def compute_changes(
         change, state = changes[item.conversation_id], states[item.conversation_id]
         if isinstance(state, UnreadableState):
             change.dead_letters.append(DeadLetter(item.record, str(state)))
-        elif item.message.is_blank:
+        elif isinstance(item.input, Message) and item.input.is_blank:
             change.blank += 1
         else:
-            change.repeated += 1  # until the engine takes it
+            change.repeated += isinstance(item.input, Message)  # until the engine takes it
             if not _is_past(item, state, tombstones.get(item.conversation_id)):
-                records[id(item.message)] = item.record
+                records[id(item.input)] = item.record
 
     conversations = {key: state.conversation for key, state in readable.items()}
-    messages = [item.message for item in items if id(item.message) in records]
-    outcomes, failures = process_isolating_failures(engine, messages, conversations)
-    for message, reason in failures:
-        change = changes[message.conversation_id]
-        change.dead_letters.append(DeadLetter(records[id(message)], reason))
-        change.repeated -= 1
-    applied: dict[str, list[Record]] = {}
-    for outcome in outcomes:
-        message = outcome.analysis.message
-        change, record = changes[message.conversation_id], records[id(message)]
-        change.outcomes.append(outcome)
-        change.events += [replace(event, is_history=record.is_history) for event in outcome.events]
-        change.repeated -= 1
-        applied.setdefault(message.conversation_id, []).append(record)
+    inputs = [item.input for item in items if id(item.input) in records]
+    results, failures = process_isolating_failures(engine, inputs, conversations)
+    for failed, reason in failures:
+        change = changes[failed.conversation_id]
+        change.dead_letters.append(DeadLetter(records[id(failed)], reason))
+        change.repeated -= isinstance(failed, Message)
+    for result in results:
+        change, is_history = changes[result.input.conversation_id], records[id(result.input)].is_history
+        change.applied.append(result)
+        change.events += [replace(event, is_history=is_history) for event in result.events]
+        change.repeated -= isinstance(result, Outcome)
 
-    for key, done in applied.items():
-        change, positions = changes[key], filter(None, (record.position for record in done))
-        state = State(
-            conversations[key], advanced(readable[key].progress, positions), readable[key].forgotten
-        )
+    for key, state in readable.items():
+        if conversations[key] is state.conversation:
+            continue
+        change = changes[key]
+        positions = filter(None, (records[id(result.input)].position for result in change.applied))
+        state = State(conversations[key], advanced(state.progress, positions), state.forgotten)
         if tombstone := tombstones.get(key):
             state, change.events = tombstone.blank(
                 replace(state, forgotten=tombstone.forgotten), change.events
@@ -112,7 +111,7 @@ def _read(entry: Entry | None) -> State | UnreadableState:
 
 def _is_past(item: Parsed, state: State, tombstone: Tombstone | None) -> bool:
     """What the engine cannot know by a message's id: that it was erased, or applied too long ago."""
-    if tombstone and tombstone.covers(item.message, item.record.sent):
+    if tombstone and tombstone.covers(item.input, item.record.sent):
         return True
     position = item.record.position
     return bool(position and state.conversation.turn > SEEN_MESSAGES and is_behind(position, state.progress))

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from agent.engine.controls import Input
 from agent.engine.events import ALERT, Event
 from agent.engine.messages import Message
 from agent.state.codec import State, UnreadableState, decode_outbox, decode_state, encode_outbox, encode_state
@@ -62,9 +63,13 @@ class Tombstone(msgspec.Struct, frozen=True):
     fingerprints: tuple[bytes, ...] = ()  # of the messages that went then
     blanked: tuple[str, ...] = ()  # the ids of messages whose text was erased
 
-    def covers(self, message: Message, sent: float | None) -> bool:
-        is_older = sent is not None and sent <= self.forgotten
-        return is_older or fingerprint(self.key, message.message_id, message.text) in self.fingerprints
+    def covers(self, item: Input, sent: float | None) -> bool:
+        if sent is not None and sent <= self.forgotten:
+            return True
+        return (
+            isinstance(item, Message)
+            and fingerprint(self.key, item.message_id, item.text) in self.fingerprints
+        )
 
     def blank(self, state: State, events: Sequence[Event]) -> tuple[State, list[Event]]:
         blanked = set(self.blanked)

@@ -23,8 +23,9 @@ class ErasureLog:
         self._servers, self._key = store.servers, f"{prefix}:erasures"
 
     async def append(self, erasure: Erasure) -> None:
-        key, message_id, at = key_of(erasure.conversation_id), erasure.message_id, erasure.at
-        words = ("XADD", self._key, "MAXLEN", "~", _MOST_ENTRIES, "*", "key", key, "id", message_id, "at", at)
+        key, message_id, at = key_of(erasure.conversation_id), erasure.message_id, str(erasure.at)
+        fields = ("key", key, "id", message_id, "at", at)
+        words = ("XADD", self._key, "MAXLEN", "~", str(_MOST_ENTRIES), "*", *fields)
         await self._servers.run([Command(self._key, words)], durable=True)
 
     async def after(self, entry_id: str, wait: bool) -> dict[str, LoggedErasure]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import structlog
 
+from agent.engine.controls import Input
 from agent.engine.conversation import Conversation
-from agent.engine.engine import Engine, Outcome
+from agent.engine.engine import Effect, Engine, Outcome
 from agent.engine.messages import Message
 from agent.monitoring.logs import where_raised
 from agent.monitoring.outage import EngineBroken
@@ -17,21 +18,21 @@ log = structlog.get_logger()
 
 
 class Failure(NamedTuple):
-    message: Message
+    input: Input
     reason: str
 
 
 def process_isolating_failures(
-    engine: Engine, messages: Sequence[Message], conversations: MutableMapping[str, Conversation]
-) -> tuple[list[Outcome], list[Failure]]:
-    """Process the messages in order, halving any batch that fails. Updates `conversations`.
+    engine: Engine, inputs: Sequence[Input], conversations: MutableMapping[str, Conversation]
+) -> tuple[list[Outcome | Effect], list[Failure]]:
+    """Process the inputs in order, halving any batch that fails. Updates `conversations`.
 
     A message is blamed only if it fails alone twice while the engine can still read a harmless one.
     Otherwise a broken device would turn the whole stream into dead letters.
     """
-    outcomes: list[Outcome] = []
+    applied: list[Outcome | Effect] = []
     failures: list[Failure] = []
-    batches = [messages] if messages else []
+    batches = [inputs] if inputs else []
     suspect = None
     while batches:
         batch = batches.pop()
@@ -50,9 +51,9 @@ def process_isolating_failures(
                 suspect = batch[0]
                 batches.append(batch)
         else:
-            outcomes += result.outcomes
+            applied += result.applied
             conversations.update(result.conversations)
-    return outcomes, failures
+    return applied, failures
 
 
 def check_engine(engine: Engine) -> None:

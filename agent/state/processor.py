@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 import structlog
 
+from agent.engine.controls import parse_input
 from agent.engine.engine import Engine
 from agent.engine.events import Event
-from agent.engine.messages import InvalidMessage, parse_message
+from agent.engine.messages import InvalidMessage, Message
 from agent.monitoring import metrics
 from agent.state.changes import Change, Parsed, compute_changes
 from agent.state.codec import UnreadableState, decode_outbox
@@ -100,7 +101,7 @@ class Processor:
         metrics.CONFLICTS.inc(len(conflicts))
         saved = {key: change for key, change in fitting.items() if key not in conflicts}
         for change in saved.values():
-            metrics.count(change.outcomes, change.blank, change.repeated)
+            metrics.count(change.applied, change.blank, change.repeated)
         return saved
 
     async def _publish(self, saved: Mapping[str, Change]) -> None:
@@ -125,13 +126,13 @@ def _parse(records: Sequence[Record]) -> tuple[list[Parsed], list[Erasure], list
             erasures.append(erasure)
             continue
         try:
-            message = parse_message(record.value or b"")
+            message = parse_input(record.value or b"")
         except InvalidMessage as error:
             dead_letters.append(DeadLetter(record, str(error)))
             continue
         if record.position and record.key != message.conversation_id.encode():
             metrics.WRONGLY_KEYED.inc()
-        if record.sent:
+        if record.sent and isinstance(message, Message):
             message = message.arrived_at(datetime.fromtimestamp(record.sent, UTC))
         parsed.append(Parsed(message, record))
     return parsed, erasures, dead_letters

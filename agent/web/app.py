@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 from agent.history.shapes import Problem
 from agent.monitoring.outage import Unavailable
 from agent.web.openapi import add_schemas, answers
+from agent.web.parameters import refuse_unknown_parameters
 from agent.web.pipeline import Busy
 from agent.web.routes import conversations, dashboard, health, hooks, messages, streams
 from agent.web.service import Json, Service, require_token
@@ -45,7 +46,9 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     for private in (messages, conversations, streams):
         app.include_router(
-            private.router, dependencies=[Depends(require_token)], responses=answers(None, 401)
+            private.router,
+            dependencies=[Depends(require_token), Depends(refuse_unknown_parameters)],
+            responses=answers(None, 401),
         )
     for public in (hooks, health, dashboard):
         app.include_router(public.router)

@@ -12,6 +12,7 @@ _SHAPES = (
     shapes.Transcript,
     shapes.Conversations,
     shapes.Alerts,
+    shapes.Incidents,
     shapes.Changes,
     shapes.Receipt,
     shapes.Problem,

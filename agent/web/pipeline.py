@@ -1,9 +1,10 @@
 """What lies between the HTTP API and the history: the engine in this process, or Kafka and its workers."""
 
+import sys
 from collections.abc import Sequence
 from typing import Protocol
 
-from agent.engine.messages import Message
+from agent.engine.controls import Input
 from agent.state.erasure import WHOLE
 
 
@@ -15,8 +16,8 @@ class Pipeline(Protocol):
     async def start(self) -> None:
         """Raise a UserError if a setting is wrong or a dependency is away."""
 
-    async def submit(self, messages: Sequence[Message], max_backlog: int) -> None:
-        """Return once the messages are durable, or raise `Busy` or `Unavailable`."""
+    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
+        """Return once the inputs are durable, or raise `Busy` or `Unavailable`."""
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
         """Erase a conversation or one message's text. False says that the workers' part is still to come."""

@@ -92,6 +92,6 @@ def _frames(chunks):
         for frame in frames:
             fields = dict(line.split(": ", 1) for line in frame.decode().split("\n"))
             pings = 0 if "data" in fields else pings + 1
-            assert pings < 10, "the stream has long brought nothing but keep-alives"
+            assert pings < 60, "the stream has long brought nothing but keep-alives"
             if "data" in fields:
                 yield Frame(fields.get("id"), fields["event"], json.loads(fields["data"]))

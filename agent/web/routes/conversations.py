@@ -1,14 +1,19 @@
-"""Conversations and alerts: reading, marking and erasing."""
+"""Conversations, incidents and alerts: reading, marking and erasing."""
 
+import uuid
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from agent.history import queries
-from agent.history.shapes import Alerts, Conversations, Problem, Transcript
-from agent.history.summaries import set_handled
+from agent.engine.controls import Handled
+from agent.history import incidents, queries
+from agent.history.shapes import Alerts, Conversations, Incidents, Problem, Transcript
+from agent.history.summaries import undo_handled
+from agent.state.erasure import key_of
 from agent.web.openapi import answers
+from agent.web.parameters import Limit, Offset, Wanted
 from agent.web.service import Json, Served
 
 _UNKNOWN = "no such conversation; it may have expired"
@@ -24,13 +29,9 @@ router = APIRouter()
 
 
 @router.get("/v1/conversations", responses=answers(Conversations, 422))
-async def list_conversations(
-    service: Served,
-    limit: Annotated[int, Query(ge=1, le=20_000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
-) -> Json:
-    """Those in most need of attention first."""
-    return Json(await service.history.read(queries.conversations, limit, offset))
+async def list_conversations(service: Served, wanted: Wanted, limit: Limit = 100, offset: Offset = 0) -> Json:
+    """By open incidents, then by risk."""
+    return Json(await service.history.read(queries.conversations, limit, offset, wanted))
 
 
 # Clients rewrite ids such as `..` when they stand in a path, so `?id=` names a conversation too.
@@ -52,14 +53,32 @@ async def forget_conversation(id: str, service: Served) -> Response:
     return Json(Problem("erased here; the workers' state will be erased as soon as Redis is back"), 202)
 
 
-@router.put("/v1/conversation/handled", status_code=204, responses=answers(None, 404, 422, status=204))
-async def mark_handled(id: str, service: Served, handled: bool = True) -> Response:
-    """Close its alert and send it down the list, until a user writes again. `handled=false` undoes it."""
-    if not await service.history.write(set_handled, id, handled):
+@router.put("/v1/conversation/handled", status_code=204, responses=answers(None, 404, 422, 503, status=204))
+async def mark_handled(
+    id: str, service: Served, incident: str | None = None, handled: bool = True
+) -> Response:
+    """End one incident, or all of the conversation's. `handled=false` undoes it."""
+    if not await service.history.read(queries.is_known, id):
         raise HTTPException(404, _UNKNOWN)
+    if incident is not None and not await service.history.read(incidents.find, key_of(id), incident):
+        raise HTTPException(404, "the conversation has no such incident")
+    if handled:
+        await service.pipeline.submit([Handled(id, uuid.uuid4().hex, incident, datetime.now(UTC))])
+    else:
+        await service.history.write(undo_handled, id, incident)
     return Response(status_code=204)
 
 
+@router.get("/v1/incidents", responses=answers(Incidents, 422))
+async def list_incidents(
+    service: Served, wanted: Wanted, ended: bool = False, limit: Limit = 100, offset: Offset = 0
+) -> Json:
+    """Everyone who needs someone now or, with `ended=true`, who did."""
+    return Json(await service.history.read(queries.list_incidents, ended, limit, offset, wanted))
+
+
 @router.get("/v1/alerts", responses=answers(Alerts, 422))
-async def list_alerts(service: Served, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Json:
-    return Json(Alerts(await service.history.read(queries.latest_alerts, limit)))
+async def list_alerts(
+    service: Served, wanted: Wanted, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> Json:
+    return Json(Alerts(await service.history.read(queries.latest_alerts, limit, wanted)))

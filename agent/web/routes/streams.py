@@ -15,7 +15,7 @@ from agent.history.updates import Feed
 from agent.web.openapi import answers
 from agent.web.service import Served, Service
 
-_QUIET_SECONDS = 15  # proxies close a stream that stays silent
+_QUIET_SECONDS = 1.5  # by a longer silence a reader knows that the server hangs
 _FEED_PAUSE_SECONDS = 0.25
 
 EventType = Literal["moodwire.emotion.v1", "moodwire.cause.v1", "moodwire.alert.v1"]
@@ -55,7 +55,7 @@ async def follow_events(
 
 
 @router.get("/v1/feed", response_class=EventStream)
-async def follow_board(service: Served) -> EventStream:
+async def follow_changes(service: Served) -> EventStream:
     """For dashboards: a `snapshot` event, then up to four `update` events a second. Each holds `Changes`."""
     feed, name = Feed(), "snapshot"
 

@@ -1,10 +1,26 @@
 import time
+from datetime import UTC, datetime
 
+from agent.engine.controls import Handled
+from agent.engine.messages import Message
 from agent.history import queries
-from agent.history.summaries import set_handled
+from agent.history.filters import Filter
+from agent.history.summaries import mark_handled, undo_handled
+from agent.history.writing import record_events, record_inputs
 from tests.support.histories import Script
+from tests.support.readings import Chat
 
 HOUR = 3600
+
+
+def handle(db, incident=None):
+    mark_handled(db, Handled("c", "h", incident), time.time())
+
+
+def show(db, chat):
+    """Record what a real engine has said so far."""
+    record_events(db, [(event, time.time()) for event in chat.events], lambda _: [])
+    return queries.transcript(db, "c")
 
 
 def queue(db):
@@ -26,11 +42,77 @@ def test_alerts_come_first_then_unhappy_users_and_an_agents_mood_does_not_count(
     ]
 
 
-def test_need_fades_over_days_and_not_within_the_hour(db):
-    script = Script().say("last week", "No!", "anger", alert="critical", at=time.time() - 120 * HOUR)
-    script.say("an hour ago", "No!", "anger", alert="critical", at=time.time() - HOUR)
-    script.say("now", "Hm", "fear").record(db)
-    assert [name for name, _ in queue(db)] == ["an hour ago", "now", "last week"]
+def test_an_open_incident_never_sinks_and_equal_ones_go_by_risk(db):
+    script = Script().say("last night", "No!", alert="critical", risk=0.6, at=time.time() - 12 * HOUR)
+    script.say("riskier", "No!", alert="critical", risk=0.7, at=time.time() - 120 * HOUR)
+    script.say("warned", "No!", alert="warning", risk=0.99).say("at risk", "Hm", risk=0.45)
+    script.say("rude but fine", "No!", "anger", risk=0.1).say(
+        "was at risk", "Hm", risk=0.45, at=time.time() - 48 * HOUR
+    )
+    script.record(db)
+    assert [name for name, _ in queue(db)] == [
+        *("riskier", "last night", "warned", "at risk", "rude but fine", "was at risk")
+    ]
+
+
+def test_an_old_message_is_not_shown_as_new(db):
+    written = datetime(2020, 1, 1, tzinfo=UTC)
+    record_inputs(db, [(Message("c", "m1", "ana", "Hi", timestamp=written), time.time())])
+    chat = Chat()
+    chat.say(at=written, leaving=0.9)
+    transcript = show(db, chat)
+    assert transcript.updated == transcript.alerts[0].raised == transcript.incidents[0].opened == written
+
+
+def test_in_a_busy_group_each_incident_stays_open_with_its_persons_words_and_latest_risk(db):
+    script = Script().say("c", "Charged twice", speaker="bo", alert="warning", risk=0.6)
+    script.say("c", "I am leaving", speaker="cy", alert="warning", risk=0.7).say(
+        "c", "Still", speaker="bo", risk=0.9
+    )
+    for _ in range(40):
+        script.say("c", "Morning!", "joy", risk=0)
+    script.record(db)
+    transcript = queries.transcript(db, "c")
+    assert [(it.person, it.risk) for it in transcript.incidents] == [("bo", 0.9), ("cy", 0.7)]
+    assert (transcript.speaker, transcript.preview) == ("bo", "Still")
+    handle(db, transcript.incidents[0].id)
+    assert [(it.speaker, it.closed) for it in queries.transcript(db, "c").alerts] == [
+        ("bo", "handled"),
+        ("cy", None),
+    ]
+
+
+def test_undoing_handled_holds_although_the_engine_has_ended_the_incident(db):
+    chat = Chat()
+    chat.say(leaving=0.9)
+    show(db, chat)
+    handle(db)
+    undo_handled(db, "c")
+    chat.handle()
+    (first,) = show(db, chat).incidents
+
+    chat.say(legal=0.9)
+    transcript = show(db, chat)
+    assert [it.reasons for it in transcript.incidents] == [("legal",)]
+    assert [(it.id, it.ended) for it in transcript.ended_incidents] == [(first.id, "replaced")]
+
+
+def test_lists_are_narrowed_by_tags_and_reasons(db):
+    script = Script().say("a", "Bye", alert="critical", reason="leaving", tags={"team": "Billing"})
+    script.say("b", "Court", alert="warning", reason="legal", tags={"team": "sales", "plan": "pro"})
+    script.say("c", "Hi", tags={"team": "billing"}).say("c", "Hi", tags={"plan": "pro"}).record(db)
+
+    def found(**wanted):
+        lists = (
+            queries.conversations(db, 10, 0, Filter(**wanted)).conversations,
+            queries.list_incidents(db, False, 10, 0, Filter(**wanted)).incidents,
+            queries.latest_alerts(db, 10, Filter(**wanted)),
+        )
+        return ["".join(it.conversation_id for it in each) for each in lists]
+
+    assert found(tags={"team": ["billing"]}) == ["ac", "a", "a"]
+    assert found(tags={"team": ["billing", "sales"], "plan": ["pro"]}) == ["bc", "b", "b"]
+    assert found(reasons=frozenset({"legal"})) == ["b", "b", "b"]
 
 
 def test_in_a_group_the_summary_is_of_the_unhappiest_person_and_keeps_their_cause(db):
@@ -46,28 +128,20 @@ def test_in_a_group_the_summary_is_of_the_unhappiest_person_and_keeps_their_caus
     assert summary.trend == [-0.8, -0.8]
 
 
-def test_only_its_own_speakers_recovery_closes_an_alert(db):
-    script = Script().say("c", "No!", "anger", alert="warning")
-    script.say("c", "Great", "joy", speaker="bo", alert="info").say(
-        "c", "Still no", "anger", alert="info"
-    ).record(db)
+def test_only_its_own_speakers_recovery_closes_an_incident(db):
+    script = Script().say("c", "No!", "anger", alert="warning", at=time.time() - 24 * HOUR)
+    script.say("c", "Great", "joy", speaker="bo", alert="info").say("c", "Morning!", "joy").record(db)
     assert queue(db) == [("c", "warning")]
     script.say("c", "Thanks!", "joy", alert="info").record(db)
-    assert queue(db) == [("c", "calm")]
-
-
-def test_a_channel_that_has_moved_on_closes_yesterdays_alert(db):
-    script = Script().say("c", "No!", "anger", alert="critical", at=time.time() - 24 * HOUR)
-    script.say("c", "Morning!", "joy").record(db)
-    assert queue(db) == [("c", "calm")]
+    assert (queue(db), queries.transcript(db, "c").alerts[0].closed) == ([("c", "calm")], "recovered")
 
 
 def test_a_handled_conversation_rests_until_a_user_writes_again(db):
     script = Script().say("c", "No!", "anger", alert="critical").record(db)
-    set_handled(db, "c", True)
+    handle(db)
     script.say("c", "I am on it", role="agent", speaker="sam").record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "calm")], True)
     script.say("c", "Too late", "anger").record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "watch")], False)
-    set_handled(db, "c", False)
+    undo_handled(db, "c")
     assert queue(db) == [("c", "critical")]

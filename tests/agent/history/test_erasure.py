@@ -6,9 +6,10 @@ from agent.history import deliveries, inbox, queries, states
 from agent.history.erasure import erase_as_of, erase_now
 from agent.history.expiry import Limits, expire
 from agent.history.updates import Feed
-from agent.history.writing import admit, record_events, record_messages
+from agent.history.writing import admit, record_events, record_inputs
 from agent.serving import kafka_records
 from agent.state.erasure import key_of
+from agent.state.records import Record
 from agent.state.store import Entry
 from tests.support.histories import Script
 
@@ -30,7 +31,7 @@ def from_kafka(db, messages=(), events=()):
 
 
 def fetched(stream, value, sent):
-    return kafka_records.Fetched(stream, stream, 0, 0, sent, value)
+    return kafka_records.Arrival(stream, sent, Record(value))
 
 
 def upset(conversation_id="chat-of-ana"):
@@ -73,7 +74,7 @@ def test_an_erasure_from_elsewhere_spares_what_came_after_it(db):
 
 def test_results_that_were_in_flight_are_dropped(db):
     script = upset()
-    record_messages(db, script.messages)
+    record_inputs(db, script.messages)
     erase_now(db, "chat-of-ana")
     from_kafka(db, events=[(event, time.time()) for event, _ in script.events])
     assert {table for table, size in sizes(db).items() if size} == {"tombstones"}
@@ -104,14 +105,14 @@ def test_a_deleted_message_loses_its_text_in_the_transcript_the_alert_and_the_pe
     assert "private" not in everything(db)
     (line,) = queries.transcript(db, "chat-of-ana").messages
     assert (line.deleted, line.emotion.emotion) == (True, "anger")
-    assert b'"quote":""' in deliveries.next_due(db, "sink", time.time()).json
+    assert deliveries.waiting(db) == {"sink": 1}
 
 
 def test_a_deletion_that_overtakes_its_message_still_counts(db):
     erase_now(db, "chat-of-ana", "m1")
     script = upset()
     inbox.add(db, [script.messages[0][0]], max_backlog=10)
-    record_messages(db, script.messages)
+    record_inputs(db, script.messages)
     record_events(db, script.events, lambda _: ["sink"])
     assert "private" not in everything(db)
     assert len(queries.latest_alerts(db, 10)) == 1

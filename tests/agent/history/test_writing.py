@@ -3,7 +3,9 @@ import time
 import msgspec
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from agent.engine.controls import Edit
 from agent.engine.messages import Message
 from agent.history import deliveries, inbox, queries
 from agent.history.updates import Feed
@@ -12,7 +14,7 @@ from agent.history.writing import (
     admit,
     record_events,
     record_failures,
-    record_messages,
+    record_inputs,
 )
 from tests.support.histories import Script
 
@@ -36,7 +38,7 @@ def test_records_in_any_order_and_with_repeats_give_the_same_history(db, data):
     db.execute("ROLLBACK TO empty")
     for record in data.draw(st.permutations(records * 2)):
         if isinstance(record[0], Message):
-            record_messages(db, [record])
+            record_inputs(db, [record])
         else:
             record_events(db, [record], lambda _: ["sink"])
     result = shown(db, "c"), deliveries.waiting(db), len(queries.events_after(db, 0, (), None)[0])
@@ -48,7 +50,7 @@ def test_a_backlog_longer_than_a_transcript_loses_no_text_and_its_repeats_stay_o
     script = Script()
     for number in range(1, 701):
         script.say("c", f"text {number}")
-    record_messages(db, script.messages)
+    record_inputs(db, script.messages)
     for start in range(0, len(script.events), 200):
         record_events(db, script.events[start : start + 200], lambda _: [])
     assert not admit(db, [script.messages[0][0]], 0)
@@ -60,6 +62,34 @@ def test_a_backlog_longer_than_a_transcript_loses_no_text_and_its_repeats_stay_o
     ]
     assert transcript.turns == 700
     assert db.execute("SELECT count(*) FROM messages").fetchone()[0] == 500
+
+
+def test_an_edit_replaces_the_text_and_empties_quotes_of_the_old_one_also_in_late_alerts(db):
+    script = Script().say("c", "my password", alert="warning").record(db).say("c", "Hello", alert="critical")
+    script.events[-1] = (
+        replace(
+            script.events[-1][0],
+            json=script.events[-1][0].json.replace(
+                b'"message_id":"m2","weight":1.0,"speaker":"ana","quote":"Hello"',
+                b'"message_id":"m1","weight":1.0,"speaker":"ana","quote":"my password"',
+            ),
+        ),
+        time.time(),
+    )
+    assert b"password" in script.events[-1][0].json
+    record_inputs(db, script.messages)
+    inbox.add(db, [Edit("c", "e1", "m1", "never mind"), Edit("unknown", "e2", "m1", "x")], max_backlog=10)
+    script.record(db)
+    assert shown(db, "c")["messages"][0]["text"] == "never mind"
+    assert "password" not in str(shown(db, "c"))
+    assert inbox.backlog(db) == 1
+
+
+def test_old_chats_are_shown_and_page_nobody(db):
+    script = Script().say("c", "Awful", "anger", alert="warning")
+    script.events = [(replace(event, is_history=True), sent) for event, sent in script.events]
+    script.record(db, ["sink"])
+    assert (len(queries.latest_alerts(db, 10)), deliveries.waiting(db)) == (1, {})
 
 
 def test_only_the_start_of_a_long_text_is_kept(db):

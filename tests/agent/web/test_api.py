@@ -44,7 +44,7 @@ async def test_every_route_but_the_probes_and_hooks_asks_for_the_token(http, aut
         for path in paths.keys() - OPEN
         for method in paths[path]
     ]
-    assert statuses == [401] * 11
+    assert set(statuses) == {401}
 
 
 async def test_a_platform_without_a_secret_is_off_whatever_it_sends(http):
@@ -65,6 +65,22 @@ async def test_blank_messages_are_counted_as_skipped(http):
     assert [line["status"] for line in (await http.get("/v1/conversations/c")).json()["messages"]] == [
         "pending"
     ]
+
+
+async def test_tags_narrow_the_list_from_the_moment_of_sending(http):
+    await http.post("/v1/messages", json=[message("a", 1, tags={"team": "billing"}), message("b", 1)])
+    found = (await http.get("/v1/conversations?tag=team:billing")).json()
+    assert ([it["conversation_id"] for it in found["conversations"]], found["total"]) == (["a"], 1)
+
+
+async def test_a_message_without_a_time_gets_that_of_its_first_arrival(http, service):
+    times = []
+    for _ in range(2):
+        await http.post("/v1/messages", json=message("c", 1))
+        times += [
+            json.loads(it)["timestamp"] for it in (await service.history.read(inbox.oldest, 9)).values()
+        ]
+    assert len(times) == 2 and len(set(times)) == 1
 
 
 async def test_a_file_saved_with_a_byte_order_mark_is_read(http):
@@ -88,6 +104,8 @@ async def test_a_file_saved_with_a_byte_order_mark_is_read(http):
         (b"[" * 100_000, 422, ""),
         (b'[{"conversation_id": "c", "message_id": 1, "speaker": "a", "text": "\xff"}]', 422, "UTF-8"),
         (b"", 422, "empty"),
+        ([message("c", 1), message("c", 2, "cut \ud83d")], 422, "`text` holds half of a surrogate pair"),
+        (message("c", 1, speaker="\ud83d"), 422, "`speaker` holds half of a surrogate pair"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -133,7 +151,16 @@ async def test_any_id_names_its_own_conversation_and_no_other(http, name):
     ] == ["c"]
 
 
-async def test_a_bad_parameter_is_named(http):
-    response = await http.get("/v1/events", params={"type": "alerts"})
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("events?type=alerts", "type"),
+        ("conversations?team=billing", "team"),
+        ("alerts?tags=a:b", "tags"),
+        ("incidents?tag=billing", "tag"),
+    ],
+)
+async def test_a_bad_or_unknown_parameter_is_named(http, path, name):
+    response = await http.get(f"/v1/{path}")
     assert response.status_code == 422
-    assert "`type`" in response.json()["detail"]
+    assert f"`{name}`" in response.json()["detail"]

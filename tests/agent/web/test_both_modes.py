@@ -212,3 +212,34 @@ def test_a_kill_loses_no_accepted_message_and_no_undelivered_alert(mode, chat, t
         with serve.stream("/v1/events") as frames:
             assert serve.stop() == 0
             assert all(frame.data["subject"] != chat for frame in frames)  # and it ends without an error
+
+
+def test_handled_reaches_the_engine_and_ends_the_incident_with_an_alert(serve, chat):
+    serve.send(message(chat, "m1"))
+    (incident,) = serve.wait_for(lambda: serve.conversation(chat)["incidents"], "an incident")
+    assert (
+        serve.http.put("/v1/conversation/handled", params={"id": chat, "incident": "other"}).status_code
+        == 404
+    )
+    assert serve.http.put("/v1/conversation/handled", params={"id": chat}).status_code == 204
+    assert serve.conversation(chat)["handled"]
+
+    serve.send(message(chat, "m2"))
+    serve.wait_for(lambda: len(delivered(serve.webhook, chat)) == 3, "three alerts")
+    steps = [json.loads(it.body)["data"]["incident"] for it in delivered(serve.webhook, chat)]
+    assert [(it["step"], it["id"] == incident["id"]) for it in steps] == [
+        *[("opened", True), ("ended", True), ("opened", False)]
+    ]
+    assert [it["id"] for it in serve.conversation(chat)["incidents"]] == [steps[2]["id"]]
+
+
+def test_waiting_is_noticed_with_no_further_message_unless_someone_answers(serve, chat):
+    def waited(conversation_id):
+        return [it for it in serve.conversation(conversation_id)["alerts"] if it["rule"] == "waiting"]
+
+    serve.send(
+        message(f"answered-{chat}", 1, "Anyone?"), message(f"answered-{chat}", 2, speaker="sam", role="agent")
+    )
+    serve.send(message(chat, 1, "Anyone?"))
+    assert len(serve.wait_for(lambda: waited(chat), "the wait to be noticed")) == 1
+    assert not waited(f"answered-{chat}")

@@ -1,0 +1,127 @@
+"""Each person's incidents, as the alerts tell them and as people mark them."""
+
+import hashlib
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from agent.engine.analysis import Incident
+from agent.engine.rules.rule import urgency
+from agent.history.marks import Db
+from agent.history.shapes import Closing, RaisedAlert, TrackedIncident
+
+_decode = msgspec.json.Decoder(TrackedIncident).decode
+
+
+def step_of(alert: RaisedAlert) -> Incident | None:
+    """An alert of release 0.1.0 names no incident, so there each speaker has one."""
+    if alert.speaker_id:
+        return alert.incident
+    is_recovery = alert.severity == "info"
+    return Incident(
+        id=hashlib.sha256(msgspec.json.encode([alert.conversation_id, alert.speaker])).hexdigest()[:16],
+        step="ended" if is_recovery else "opened",
+        ended="recovered" if is_recovery else None,
+        person=alert.speaker,
+        person_id=alert.speaker,
+        role=alert.role,
+        severity=alert.severity,
+        reasons=(alert.rule,),
+    )
+
+
+def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
+    if not (step := step_of(alert)):
+        return
+    # A person has one incident at a time. Another is open only if the engine has lost sight of it.
+    for other in open_in(db, key):
+        if other.id != step.id and (other.role, other.person_id) == (step.role, step.person_id):
+            _end(db, key, other, step.ended or "replaced", alert.raised)
+    known = find(db, key, step.id)
+    if step.ended:
+        query = "SELECT 1 FROM incidents WHERE key = ? AND id = ? AND is_reopened"
+        if known and not known.ended and not db.execute(query, (key, step.id)).fetchone():
+            _end(db, key, known, step.ended, alert.raised)
+    elif known and step.step == "eased":
+        _update(db, key, replace(known, severity=step.severity, reasons=step.reasons, updated=alert.raised))
+    else:
+        incident = TrackedIncident(
+            id=step.id,
+            conversation_id=alert.conversation_id,
+            person=step.person,
+            person_id=step.person_id,
+            role=step.role,
+            severity=step.severity,
+            reasons=step.reasons,
+            summary=alert.summary,
+            alert_id=alert.id,
+            message_id=alert.message_id,
+            cause=alert.cause or (known.cause if known else None),
+            risk=alert.risk,
+            tags=alert.tags,
+            opened=known.opened if known else alert.raised,
+            updated=alert.raised,
+        )
+        query = "REPLACE INTO incidents (key, id, event, is_open, json) VALUES (?, ?, ?, 1, ?)"
+        db.execute(query, (key, step.id, seq, msgspec.json.encode(incident)))
+
+
+def mark_handled(db: Db, key: str, incident_id: str | None, at: datetime) -> None:
+    for incident in open_in(db, key):
+        if incident_id in (None, incident.id):
+            _end(db, key, incident, "handled", at)
+
+
+def reopen(db: Db, key: str, incident_id: str | None) -> None:
+    """Undo "handled" for one incident, or for those that were handled last."""
+    busy = {(incident.role, incident.person_id) for incident in open_in(db, key)}
+    handled = [incident for incident in ended_in(db, key) if incident.ended == "handled"]
+    last = max((incident.ended_at for incident in handled if incident.ended_at), default=None)
+    for incident in handled:
+        is_meant = incident.id == incident_id if incident_id else incident.ended_at == last
+        if is_meant and (incident.role, incident.person_id) not in busy:
+            _update(db, key, replace(incident, ended=None, ended_at=None))
+            db.execute("UPDATE incidents SET is_reopened = 1 WHERE key = ? AND id = ?", (key, incident.id))
+
+
+def find(db: Db, key: str, incident_id: str) -> TrackedIncident | None:
+    row = db.execute("SELECT json FROM incidents WHERE key = ? AND id = ?", (key, incident_id)).fetchone()
+    return _decode(row["json"]) if row else None
+
+
+def open_in(db: Db, key: str) -> list[TrackedIncident]:
+    rows = db.execute(
+        "SELECT json FROM incidents INDEXED BY open_incidents WHERE key = ? AND is_open", (key,)
+    )
+    return gravest_first([_decode(row["json"]) for row in rows])
+
+
+def ended_in(db: Db, key: str) -> list[TrackedIncident]:
+    rows = db.execute("SELECT json FROM incidents WHERE key = ? AND NOT is_open ORDER BY event", (key,))
+    return [_decode(row["json"]) for row in rows]
+
+
+def everywhere(db: Db, ended: bool) -> list[TrackedIncident]:
+    rows = db.execute("SELECT json FROM incidents WHERE is_open != ? ORDER BY event DESC", (ended,))
+    found = [_decode(row["json"]) for row in rows]
+    return found if ended else gravest_first(found)
+
+
+def note_risk(db: Db, key: str, role: str, person_id: str, risk: float) -> None:
+    for incident in open_in(db, key):
+        if (incident.role, incident.person_id) == (role, person_id):
+            _update(db, key, replace(incident, risk=risk))
+
+
+def gravest_first(incidents: list[TrackedIncident]) -> list[TrackedIncident]:
+    return sorted(incidents, key=lambda it: (urgency(it.severity), it.risk or 0, it.updated), reverse=True)
+
+
+def _end(db: Db, key: str, incident: TrackedIncident, ending: Closing, at: datetime) -> None:
+    _update(db, key, replace(incident, ended=ending, ended_at=at))
+
+
+def _update(db: Db, key: str, incident: TrackedIncident) -> None:
+    query = "UPDATE incidents SET is_open = ?, json = ? WHERE key = ? AND id = ?"
+    db.execute(query, (not incident.ended, msgspec.json.encode(incident), key, incident.id))
