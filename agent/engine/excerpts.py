@@ -56,24 +56,27 @@ def quoted_text(text: str, analysis: Analysis | None, phrase: str | None, hide: 
 
 def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None) -> str:
     cues = [(pattern, 3) for pattern in _cues(analysis)]
-    focus = analysis.focus if analysis else None
     if phrase:
         cues.append((re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE), 100))
     cues += [(_PATTERNS["struggling"], 1), (_EMPHASIS, 1)]
 
     def weight(sentence: re.Match[str]) -> int:
-        is_in_focus = focus is not None and sentence.start() < focus[1] and focus[0] < sentence.end()
         is_greeting = len(sentence[0]) < 20
-        return 10 * is_in_focus + sum(worth for cue, worth in cues if cue.search(sentence[0])) - is_greeting
+        return sum(worth for cue, worth in cues if cue.search(sentence[0])) - is_greeting
 
-    if not (best := max(_SENTENCE.finditer(words), key=weight, default=None)):
+    first, last = analysis.focus if analysis and analysis.focus and not phrase else (0, len(words))
+    sentences = (each for each in _SENTENCE.finditer(words) if each.start() < last and first < each.end())
+    if not (best := max(sentences, key=weight, default=None)):
         return words
     if best.end() <= QUOTE_CHARACTERS:
         return words
     start = best.start()
     if len(best[0]) > QUOTE_CHARACTERS:
-        hits = (cue.search(words, *best.span()) for cue, _ in sorted(cues, key=lambda each: -each[1]))
-        telling = next((hit.start() for hit in hits if hit), max(start, focus[0]) if focus else start)
+        hits = (
+            cue.search(words, max(start, first), best.end())
+            for cue, _ in sorted(cues, key=lambda each: -each[1])
+        )
+        telling = next((hit.start() for hit in hits if hit), max(start, first))
         if telling - start > _LEAD_IN and (
             word := _WORD_START.search(words, telling - _LEAD_IN, telling + 1)
         ):

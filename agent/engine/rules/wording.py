@@ -105,7 +105,10 @@ def handled_alert(incident: Incident, subject: Subject, time: datetime | None) -
 def _sentence(findings: Sequence[Finding]) -> str:
     first = findings[0]
     who = _name(first.person.name, first.person.role)
-    *others, last = dict.fromkeys(map(_predicate, findings))
+    distinct: dict[str, Finding] = {}
+    for each in findings:  # the rules of a group say much the same
+        distinct.setdefault(each.rule.group or each.rule.name, each)
+    *others, last = dict.fromkeys(map(_predicate, distinct.values()))
     sentence = f"{who} {', '.join(others)} and {last}" if others else f"{who} {last}"
     cause = first.subject.cause
     if not cause or first.rule.recovery_from or first.person is not first.writer:
@@ -196,6 +199,8 @@ def _quotes(finding: Finding, conversation: Conversation, mask_quotes: bool) -> 
     """
     recent = by_turn(conversation)
     chosen = [recent[turn] for turn in reversed(finding.turns) if turn in recent and recent[turn].text]
+    if any(part.bot_repeats for part in finding.rule.parts):
+        chosen += [kept for kept in recent.values() if kept.role == "bot" and kept.text][-1:]
     weights = dict.fromkeys(chosen[:MAX_QUOTES], 1.0)
     cause = finding.situation.analysis.cause if finding.situation else None
     if cause and finding.subject.cause and not finding.rule.recovery_from and not finding.rule.speakers:

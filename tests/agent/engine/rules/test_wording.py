@@ -44,6 +44,18 @@ def test_an_emotion_is_named_only_if_the_messages_had_it():
     assert summary(chat, anger=0.9) == "ana sounds unhappy in 2 messages in a row."
 
 
+def test_merged_rules_of_one_group_speak_once():
+    rules = [Rule(name="a", group="g", **ANGRY), Rule(name="b", group="g", max_valence=0)]
+    assert summary(Chat(RuleSet(rules, merge_alerts=True)), anger=0.9) == "ana sounds angry."
+
+
+def test_a_loop_quotes_what_the_bot_keeps_saying():
+    chat = chat_with(bot_repeats=1)
+    for _ in range(2):
+        chat.say(), chat.say("helper", "Say again?", "bot")
+    assert [each.quote for each in chat.say(text="A refund")[0].evidence] == ["A refund", "Say again?"]
+
+
 def test_a_rule_may_say_it_in_its_own_words():
     assert summary(chat_with(phrases=("refund",), says="wants money"), text="Refund!") == "ana wants money."
 
