@@ -101,6 +101,7 @@ def parse_message(record: bytes, default_id: str | None = None) -> Message:
     timestamp = fields.timestamp
     if timestamp and timestamp.tzinfo is None:
         timestamp = timestamp.replace(tzinfo=UTC)
+    tags = fields.tags if isinstance(fields.tags, dict) else {}
     return Message(
         conversation_id=str(fields.conversation_id),
         message_id=str(message_id),
@@ -109,13 +110,19 @@ def parse_message(record: bytes, default_id: str | None = None) -> Message:
         role="bot" if fields.role == "assistant" else fields.role or "user",
         timestamp=timestamp,
         speaker_id=None if fields.speaker_id in (None, "") else str(fields.speaker_id),
-        tags=_as_strings(fields.tags) if isinstance(fields.tags, dict) else {},
+        tags={name: tag_value(value) for name, value in tags.items()},
         timed_on_arrival=fields.timed_on_arrival,
     )
 
 
 def encode_message(message: Message) -> bytes:
     return msgspec.json.encode(message)
+
+
+def tag_value(value: str | int | bool | None) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def fit_tags(tags: Mapping[str, str]) -> Tags:
@@ -165,13 +172,6 @@ def _check_tags(tags: Tags) -> None:
             raise InvalidMessage(f"`tags`: a name must be 1 to {MAX_TAG_NAME_BYTES} bytes long")
         if len(_utf8(value, "tags")) > MAX_TAG_VALUE_BYTES:
             raise InvalidMessage(f"`tags`: a value is longer than {MAX_TAG_VALUE_BYTES} bytes")
-
-
-def _as_strings(tags: Mapping[str, str | int | bool | None]) -> Tags:
-    return {
-        name: value or "" if isinstance(value, str | None) else json.dumps(value)
-        for name, value in tags.items()
-    }
 
 
 def _cut(text: str, size: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import msgspec
 import yaml
 
+from agent.engine.messages import tag_value
 from agent.engine.rules.checking import RuleSet
 from agent.engine.rules.conditions import Conditions
 from agent.engine.rules.rule import SEVERITIES, Rule, Seconds
@@ -169,6 +170,11 @@ def _tidy(
 def _tidy_value(field: str, value: object, labels: Mapping[str, Sequence[str]]) -> object:
     if field in _NESTED and isinstance(value, dict):
         return _tidy(value, Conditions.__struct_fields__, labels)
+    if field == "tags" and isinstance(value, dict):
+        lists = {name: wanted if isinstance(wanted, list) else [wanted] for name, wanted in value.items()}
+        return {
+            name: [tag_value(v) if isinstance(v, int) else v for v in each] for name, each in lists.items()
+        }
     if not isinstance(value, str):
         return value
     if field in _KEYWORDS:

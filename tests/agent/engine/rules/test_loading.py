@@ -86,6 +86,11 @@ def test_keywords_and_labels_may_be_in_any_letter_case(load):
     assert load(TOML.replace("anger", "Anger") + fields).rules == load(TOML + fields.lower()).rules
 
 
+def test_a_tags_value_may_be_a_number_or_true_as_in_a_message(load):
+    (rule,) = load(YAML + "    tags: {seats: [40, many], vip: true}", "rules.yaml").rules
+    assert rule.tags == {"seats": ("40", "many"), "vip": ("true",)}
+
+
 def test_a_rule_on_risk_is_refused_for_a_bundle_that_has_none(tmp_path):
     released = SimpleNamespace(emotions=LABELS.emotions, causes=LABELS.causes, signals=())
     with pytest.raises(InvalidRules, match="`min_risk`: the model has no signals"):
