@@ -68,21 +68,29 @@ class EngineSettings:
     )
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
     rules: Path | None = option(None, "Alert rules, instead of the default ones.", type=_PATH, metavar="FILE")
+    topics: Path | None = option(
+        None, "Topics of your own, with examples of each.", type=_PATH, metavar="FILE"
+    )
 
     def load(self) -> "Engine":
         from agent.engine.engine import Engine
         from agent.engine.rules import load_rules
+        from agent.engine.topics import encode_topics, read_topics
         from agent.state.isolation import check_engine
         from models.analyser import Analyser
 
+        topics = read_topics(self.topics)
         analyser = Analyser.load(self.model, self.device)
-        engine = Engine(analyser, load_rules(self.rules, analyser))
+        engine = Engine(
+            analyser, load_rules(self.rules, analyser, list(topics)), encode_topics(topics, analyser)
+        )
         check_engine(engine)  # which also warms it up, before it is given messages
         return engine
 
 
 _ENGINE = {field.name: _setting_for(field) for field in dataclasses.fields(EngineSettings)}
-model_option, device_option, rules_option = _ENGINE["model"], _ENGINE["device"], _ENGINE["rules"]
+model_option, device_option = _ENGINE["model"], _ENGINE["device"]
+rules_option, topics_option = _ENGINE["rules"], _ENGINE["topics"]
 data_dir_option = setting(
     "data-dir",
     type=click.Path(path_type=Path, file_okay=False),

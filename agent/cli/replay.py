@@ -16,10 +16,11 @@ from click.core import ParameterSource
 from rich.console import Console
 
 from agent.cli._connections import Connections, connection_options
-from agent.cli._options import device_option, model_option, rules_option, setting
+from agent.cli._options import device_option, model_option, rules_option, setting, topics_option
 from agent.cli._reading import reading_options
 from agent.engine.messages import Message
 from agent.engine.rules import default_rules
+from agent.engine.topics import read_topics
 from agent.errors import UserError
 from agent.inputs.files.entry import Options
 from agent.replay.analysing import Replay
@@ -72,6 +73,7 @@ def _speed(text: str) -> float:
 )
 @rules_option
 @click.option("--show-rules", is_flag=True, help="Print the default rules, to start your own from.")
+@topics_option
 @click.option("--speed", type=_speed, metavar="X", help="Keep the recorded pace, X times as fast.")
 @reading_options
 @model_option
@@ -137,7 +139,8 @@ def _analyse(
     recording: Recording, tally: Tally, outputs: Outputs, given: dict[str, Any], log: Console
 ) -> list[str]:
     cache = None if given["no_cache"] else given["cache_dir"] / "replay"
-    with Replay(recording, given["model"], given["device"], given["rules"], cache) as analysis:
+    topics = read_topics(given["topics"])
+    with Replay(recording, given["model"], given["device"], given["rules"], topics, cache) as analysis:
         run(analysis, recording, tally, outputs, log)
     last_words = [f"Wrote {path}." for path in (outputs.csv, outputs.report) if path and path != STDOUT]
     if analysis.cached:
@@ -171,10 +174,11 @@ def _inputs(files: tuple[Path, ...], sample: bool) -> list[Path]:
 
 def _outputs(given: dict[str, Any], inputs: list[Path], to_kafka: bool) -> Outputs:
     as_json, csv, report = given["as_json"], given["csv"], given["report"]
-    has_rules = click.get_current_context().get_parameter_source("rules") == ParameterSource.COMMANDLINE
-    if to_kafka and (as_json or csv or report or given["show"] or has_rules):
+    source = click.get_current_context().get_parameter_source
+    has_rules, has_topics = (source(name) == ParameterSource.COMMANDLINE for name in ("rules", "topics"))
+    if to_kafka and (as_json or csv or report or given["show"] or has_rules or has_topics):
         raise click.UsageError(
-            "with --to-kafka the workers analyse, by their own rules; `moodwire tail` shows the events"
+            "with --to-kafka the workers analyse, by their own settings; `moodwire tail` shows the events"
         )
     if as_json and csv == STDOUT:
         raise click.UsageError("--json and --csv - cannot share standard output")

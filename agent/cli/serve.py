@@ -93,7 +93,9 @@ def _pipeline(
         from agent.serving.kafka_pipeline import KafkaPipeline
 
         if engine != EngineSettings(device=engine.device):
-            click.echo("With Kafka, the workers' model and rules apply, not those given here.", err=True)
+            click.echo(
+                "With Kafka, the workers' model, rules and topics apply, not those given here.", err=True
+            )
         kept_seconds = connections.state_ttl.total_seconds()
         return KafkaPipeline(history, routes, connections.redis_store(), connections.kafka, kept_seconds)
 

@@ -16,6 +16,7 @@ from agent.engine.rules import RuleSet
 
 if TYPE_CHECKING:
     from models.analyser import Analyser, Reading
+    from models.topics import Topics
 
 _DECIMALS = 4
 _NEW = Conversation()
@@ -57,9 +58,12 @@ class _Utterance(NamedTuple):
 
 
 class Engine:
-    def __init__(self, analyser: "Analyser", rules: RuleSet | None = None) -> None:
+    def __init__(
+        self, analyser: "Analyser", rules: RuleSet | None = None, topics: "Topics | None" = None
+    ) -> None:
         self.analyser = analyser
         self.rules = rules
+        self.topics = topics
 
     def process(self, inputs: Sequence[Input], conversations: Mapping[str, Conversation]) -> Result:
         """Apply each new input once. `conversations` is left as it is, so a batch can be retried."""
@@ -120,7 +124,8 @@ class Engine:
                 for message_id, weight in zip(newest_first, reversed(window.evidence), strict=False)
             ]
             evidence.sort(key=lambda item: -item.weight)
-            cause = Cause(*_leader(window.causes), emotion=window.emotion, evidence=evidence)
+            topics = _rounded(self.topics.match(reading.topic)) if self.topics else {}
+            cause = Cause(*_leader(window.causes), window.emotion, evidence, topics)
         return Analysis(message, state.turn + 1, self.analyser.id, emotion, cause, reading.focus)
 
 

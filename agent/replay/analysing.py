@@ -10,6 +10,7 @@ from agent.engine.controls import Input, Tick
 from agent.engine.conversation import Conversation
 from agent.engine.engine import Effect, Engine, Outcome, conclude, obey
 from agent.engine.rules import load_rules
+from agent.engine.topics import Examples, encode_topics
 from agent.replay.cache import CachedResults, CacheWriter, Model, cache_path
 from agent.replay.recording import Order, Recorded, Recording, temporary_database
 
@@ -26,11 +27,12 @@ class Replay(ExitStack):
         bundle: Path | None,
         device: str,
         rules: Path | None,
+        topics: Examples,
         cache_folder: Path | None,
     ) -> None:
         super().__init__()
-        self._recording = recording
-        self._cache = cache_path(cache_folder, recording, bundle, device) if cache_folder else None
+        self._recording, self.topics = recording, tuple(topics)
+        self._cache = cache_path(cache_folder, recording, bundle, device, topics) if cache_folder else None
         self.cached = CachedResults.open(self._cache, recording.messages) if self._cache else None
         self.cache_failure: Exception | None = None
         if self.cached:
@@ -40,8 +42,9 @@ class Replay(ExitStack):
 
             self._analyser = Analyser.load(bundle, device)
             analyser = self._analyser
+            self._matcher = encode_topics(topics, analyser)
             self.model = Model(analyser.id, analyser.emotions, analyser.causes, analyser.signals)
-        self.rules = load_rules(rules, self.model)
+        self.rules = load_rules(rules, self.model, self.topics)
 
     def run(self, order: Order) -> Iterator[list[Outcome]]:
         shelf = self.enter_context(closing(_Shelf()))
@@ -78,7 +81,7 @@ class Replay(ExitStack):
             inputs: list[Input] = []
             for recorded in batch:
                 inputs += [recorded.message, *_ticks(recorded)]
-            result = Engine(self._analyser, self.rules).process(inputs, states)
+            result = Engine(self._analyser, self.rules, self._matcher).process(inputs, states)
             states.update(result.conversations)
             yield from result.applied
             return

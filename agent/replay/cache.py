@@ -18,6 +18,7 @@ import msgspec
 
 import models
 from agent.engine.analysis import Analysis, Cause, Emotion
+from agent.engine.topics import Examples
 from agent.replay.recording import Recorded, Recording
 
 MAX_BYTES = 2**30
@@ -35,11 +36,13 @@ _decode = msgspec.msgpack.Decoder(tuple[int, Emotion, Cause | None, tuple[int, i
 _MODEL_ROW = 0  # positions start at 1
 
 
-def cache_path(folder: Path, recording: Recording, bundle: Path | None, device: str) -> Path:
+def cache_path(
+    folder: Path, recording: Recording, bundle: Path | None, device: str, topics: Examples
+) -> Path:
     """Named after all that the results depend on. It reads the bundle's files, since loading it is slow."""
     reads_korean = importlib.util.find_spec("mecab") is not None
     digest = hashlib.sha256(recording.digest())
-    digest.update(msgspec.json.encode([importlib.metadata.version("moodwire"), device, reads_korean]))
+    digest.update(msgspec.json.encode([importlib.metadata.version("moodwire"), device, reads_korean, topics]))
     code = Path(models.__file__).parent
     weights = bundle or code / "default"
     for path in sorted([*code.glob("*.py"), *weights.glob("*.json"), *weights.glob("*.safetensors")]):

@@ -78,6 +78,8 @@ class View:
             self._cause = cause.cause
             if cause.cause != "none":
                 text.append(f"  [{cause.cause}]", "cyan")
+        for topic in analysis.topics:
+            text.append(f"  #{topic}", "cyan")
         if self._width < _NARROW:
             yield margin
             margin = Text(" " * len(clock) + " ")

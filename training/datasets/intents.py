@@ -33,9 +33,12 @@ def banking77_requests(path: Path) -> list[tuple[str, str]]:
 
 
 def load_bitext(folder: Path, split: Split) -> list[Dialogue]:
-    groups = yaml.safe_load((folder / "train_customer_service.yml").read_bytes())["nlu"]
-    requests = [(line[2:], group["intent"]) for group in groups for line in group["examples"].splitlines()]
-    return _requests("bitext", requests, split)
+    return _requests("bitext", bitext_requests(folder / "train_customer_service.yml"), split)
+
+
+def bitext_requests(path: Path) -> list[tuple[str, str]]:
+    groups = yaml.safe_load(path.read_bytes())["nlu"]
+    return [(line[2:], group["intent"]) for group in groups for line in group["examples"].splitlines()]
 
 
 def _requests(name: str, requests: list[tuple[str, str]], split: Split) -> list[Dialogue]:
