@@ -2,6 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
+# On Linux the usual PyTorch brings gigabytes of CUDA, which only an NVIDIA card can use.
+ifeq ($(shell uname -s)$(shell nvidia-smi -L >/dev/null 2>&1 && echo GPU),Linux)
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+endif
+
 .PHONY: demo test lint programs lock
 
 demo: .venv/installed
@@ -13,10 +18,13 @@ test: lint programs .venv/dgl/installed
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(BIN)/pip install --quiet --no-deps --retries 0 --timeout 15 --constraint constraints.txt \
+		--index-url $(TORCH_INDEX) torch 2>/dev/null || echo "PyTorch's CPU build is out of reach; taking the larger one.")
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 

@@ -4,8 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
+import grimp
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support.processes import ROOT, environment
 
@@ -58,3 +63,35 @@ def test_the_installed_command_finds_feelings_and_causes_beside_a_models_file(in
     assert [data["emotion"] for data in emotions] == ["anger", "neutral", "neutral", "sadness"]
     assert [data["cause"] for data in causes] == ["billing", "billing", "illness_death"]
     assert causes[1]["evidence"][0]["message_id"] == emotions[0]["message_id"]
+
+
+def without(*modules):
+    """The `moodwire` command where these are not installed."""
+    program = f"import sys; sys.modules.update(dict.fromkeys({modules})); from agent.cli import main; main()"
+    return [sys.executable, "-c", program]
+
+
+def test_a_command_that_needs_the_training_extra_names_it(tmp_path):
+    command = [*without("sklearn", "matplotlib"), "train", "adapt", "--data", tmp_path, "--out", tmp_path]
+    run = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "`moodwire train` needs the `training` extra" in run.stderr
+
+
+def test_all_that_is_imported_is_declared_and_serving_needs_no_extra():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras, providers = project["optional-dependencies"], packages_distributions()
+
+    def undeclared(package, requirements):
+        declared = {canonicalize_name(Requirement(each).name) for each in requirements}
+        graph = grimp.build_graph(package, include_external_packages=True, cache_dir=None)
+        imported = {name.partition(".")[0] for name in graph.modules} - sys.stdlib_module_names
+        return {
+            name
+            for name in imported - {"agent", "models", "training"}
+            if declared.isdisjoint(map(canonicalize_name, providers.get(name, [name])))
+        }
+
+    assert undeclared("agent", project["dependencies"]) <= {"aws_msk_iam_sasl_signer"}
+    assert undeclared("models", project["dependencies"] + extras["korean"]) == set()
+    assert undeclared("training", project["dependencies"] + extras["training"] + extras["baselines"]) == set()

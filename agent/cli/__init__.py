@@ -9,6 +9,8 @@ import click
 from agent.errors import UserError
 from models.errors import ModelError
 
+_TRAINING_EXTRA = {"matplotlib", "sklearn"}
+
 
 class _Commands(click.Group):
     """Imports a subcommand only when it runs, so that `replay` never loads Faust or the web stack."""
@@ -29,6 +31,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (UserError, ModelError) as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] not in _TRAINING_EXTRA:
+                raise
+            raise click.ClickException(
+                f"`moodwire {ctx.invoked_subcommand}` needs the `training` extra: "
+                "in moodwire's folder, run pip install '.[training]'"
+            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
