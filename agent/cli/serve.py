@@ -66,7 +66,15 @@ def serve(
         routes = routing.load(destinations, folder, lambda _alert: {})
         history = History(data_dir / FILE_NAME)
         pipeline = _pipeline(history, routes, connections, engine)
-        service = Service(history, pipeline, settings.max_backlog, token, accounts, list(routes.destinations))
+        service = Service(
+            history,
+            pipeline,
+            settings.max_backlog,
+            token,
+            accounts,
+            list(routes.destinations),
+            max_wait=settings.max_wait,
+        )
         limits = Limits(seconds=connections.state_ttl.total_seconds())
 
         def greet() -> None:

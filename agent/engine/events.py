@@ -38,11 +38,13 @@ def events_of(analysis: Analysis, alerts: Sequence[Alert], waits: Sequence[Wait]
         "model": analysis.model,
         "tags": analysis.tags,
     }
-    emotion = about | msgspec.to_builtins(analysis.emotion) | ({"waits": waits} if waits else {})
+    raised = alert_events(alerts, message.conversation_id, analysis.model, analysis.tags)
+    following = {"waits": waits, "alerts": [event.id for event in raised]}
+    emotion = about | msgspec.to_builtins(analysis.emotion) | {it: to for it, to in following.items() if to}
     events = [_event(EMOTION, emotion, message.timestamp)]
     if analysis.cause:
         events.append(_event(CAUSE, about | msgspec.to_builtins(analysis.cause), message.timestamp))
-    return events + alert_events(alerts, message.conversation_id, analysis.model, analysis.tags)
+    return events + raised
 
 
 def alert_events(alerts: Sequence[Alert], conversation_id: str, model: str, tags: Tags) -> list[Event]:

@@ -37,6 +37,11 @@ def oldest(db: Db, limit: int) -> dict[int, bytes]:
     return dict(db.execute("SELECT seq, record FROM inbox ORDER BY seq LIMIT ?", (limit,)).fetchall())
 
 
+def oldest_of(db: Db, key: str, limit: int) -> dict[int, bytes]:
+    seqs = "SELECT seq FROM inbox WHERE key = ? ORDER BY seq LIMIT ?"
+    return dict(db.execute(f"SELECT seq, record FROM inbox WHERE seq IN ({seqs})", (key, limit)).fetchall())
+
+
 def missing(db: Db, seqs: Iterable[int]) -> list[int]:
     return [seq for seq in seqs if not db.execute("SELECT 1 FROM inbox WHERE seq = ?", (seq,)).fetchone()]
 

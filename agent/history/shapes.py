@@ -133,5 +133,15 @@ class Receipt(msgspec.Struct):
     skipped: int
 
 
+class Results(Receipt):
+    """Each message's CloudEvents in turn: its emotion, a user's cause, and the alerts that it fired.
+
+    `missing` holds the ids of messages that have none: the analysis failed, or they were erased or expired.
+    """
+
+    events: list[msgspec.Raw]
+    missing: list[str]
+
+
 class Problem(msgspec.Struct):
     detail: str

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 import structlog
@@ -64,6 +64,9 @@ class KafkaPipeline:
             await self._history.write(_show, admitted, sent)
         finally:
             self._unacknowledged -= len(inputs)
+
+    def hurrying(self, conversation_ids: Collection[str]) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()  # a partition has one order
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
         if not (await self._eraser.erase(conversation_id, message_id)).delay:

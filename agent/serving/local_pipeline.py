@@ -1,9 +1,11 @@
 """The engine in this process. A batch is one transaction: out of the inbox, and all its results in."""
 
 import asyncio
+import contextlib
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -27,6 +29,9 @@ from agent.state.store import ABSENT, Entry
 from agent.web.pipeline import Busy
 
 _BATCH = 128
+_SHORT_BATCH = 16  # while senders wait for results, since one who comes must sit out the batch under way
+_SECONDS_OF_SHORT_BATCHES = 60
+_BESIDE_THE_HURRIED = 2  # so that the backlog always moves
 
 log = structlog.get_logger()
 
@@ -41,6 +46,8 @@ class LocalPipeline:
         self._history, self._router, self._engine = history, router, engine
         self._engine_thread = ThreadPoolExecutor(1, thread_name_prefix="engine")
         self._trouble: Unavailable | None = None
+        self._hurried: Counter[str] = Counter()  # how many wait for each conversation
+        self._short_batches_until = 0.0
 
     async def start(self) -> None:
         await self._history.write(_begin, self._router)
@@ -48,6 +55,15 @@ class LocalPipeline:
     async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
         if not await self._history.write(inbox.add, inputs, max_backlog):
             raise Busy
+
+    @contextlib.contextmanager
+    def hurrying(self, conversation_ids: Collection[str]) -> Iterator[None]:
+        self._short_batches_until = time.monotonic() + _SECONDS_OF_SHORT_BATCHES
+        self._hurried += Counter(conversation_ids)
+        try:
+            yield
+        finally:
+            self._hurried -= Counter(conversation_ids)
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
         await Eraser(self._history).erase(conversation_id, message_id)
@@ -63,7 +79,8 @@ class LocalPipeline:
 
     async def step(self) -> bool:
         """Analyse one batch, and say whether there was one."""
-        batch = await self._history.read(_take)
+        size = _SHORT_BATCH if time.monotonic() < self._short_batches_until else _BATCH
+        batch = await self._history.read(_take, list(self._hurried), size)
         if not batch.items:
             return False
         changes = await asyncio.get_running_loop().run_in_executor(
@@ -93,9 +110,14 @@ def _begin(db: Db, router: Router) -> None:
     record_events(db, [(event, time.time()) for event in states.take_outboxes(db)], router)
 
 
-def _take(db: Db) -> Batch:
-    records = inbox.oldest(db, _BATCH)
-    items = {seq: Parsed(parse_input(record), Record(record)) for seq, record in records.items()}
+def _take(db: Db, hurried: Sequence[str], size: int) -> Batch:
+    """Of each conversation it takes the oldest that wait, so that none loses its order."""
+    records: dict[int, bytes] = {}
+    for conversation_id in hurried:
+        if len(records) < _BATCH:
+            records |= inbox.oldest_of(db, key_of(conversation_id), _SHORT_BATCH)
+    records |= inbox.oldest(db, _BESIDE_THE_HURRIED if records else size)
+    items = {seq: Parsed(parse_input(record), Record(record)) for seq, record in sorted(records.items())}
     ids = {key_of(item.conversation_id): item.conversation_id for item in items.values()}
     return Batch(items, {ids[key]: entry for key, entry in states.load(db, ids).items()})
 

@@ -13,3 +13,6 @@ class ServerSettings:
     port: int = option(8484, "0 takes a free one.", type=click.IntRange(0, 65535))
     token: str | None = secret("For the API and the dashboard. Without it, one is made and kept.")
     max_backlog: int = option(10_000, "Answer 429 while this many messages wait.", type=click.IntRange(1))
+    max_wait: float = option(
+        10, "The seconds after which ?wait=true is answered with 202.", type=click.FloatRange(0, 300)
+    )

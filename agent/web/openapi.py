@@ -15,6 +15,7 @@ _SHAPES = (
     shapes.Incidents,
     shapes.Changes,
     shapes.Receipt,
+    shapes.Results,
     shapes.Problem,
 )
 _PROBLEMS = {

@@ -1,7 +1,8 @@
 """What lies between the HTTP API and the history: the engine in this process, or Kafka and its workers."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from agent.engine.controls import Input
@@ -18,6 +19,9 @@ class Pipeline(Protocol):
 
     async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
         """Return once the inputs are durable, or raise `Busy` or `Unavailable`."""
+
+    def hurrying(self, conversation_ids: Collection[str]) -> AbstractContextManager[None]:
+        """Someone waits for these conversations, so they go ahead of the others where that can be done."""
 
     async def erase(self, conversation_id: str, message_id: str = WHOLE) -> bool:
         """Erase a conversation or one message's text. False says that the workers' part is still to come."""

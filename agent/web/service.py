@@ -24,6 +24,12 @@ class Service:
     accounts: Mapping[str, Account] = field(repr=False)  # of the platforms that are on
     destinations: Collection[str] = ()  # their names
     is_stopping: bool = False  # ends the event streams, which would otherwise keep the server up
+    max_wait: float = 10
+
+    @property
+    def max_live_backlog(self) -> int:
+        """Platforms, which hardly retry, and senders who wait keep room when an import fills the queue."""
+        return 2 * self.max_backlog
 
 
 class Json(Response):

@@ -243,3 +243,23 @@ def test_waiting_is_noticed_with_no_further_message_unless_someone_answers(serve
     serve.send(message(chat, 1, "Anyone?"))
     assert len(serve.wait_for(lambda: waited(chat), "the wait to be noticed")) == 1
     assert not waited(f"answered-{chat}")
+
+
+def test_a_sender_who_waits_gets_all_the_events_and_a_repeat_gets_the_same(serve, chat):
+    def send():
+        messages = [message(chat, "m1", "It is late"), message(chat, "m2", "Sorry", "help", role="assistant")]
+        response = serve.http.post("/v1/messages?wait=true", json=messages)
+        return response.status_code == 200 and response
+
+    with serve.stream("/v1/events", params={"conversation": chat}) as frames:
+        first = serve.wait_for(send, "the events")
+        streamed = {frame.data["id"]: frame.data for frame in itertools.islice(frames, 4)}
+    events = first.json()["events"]
+    assert [(it["type"], it["data"]["role"]) for it in events] == [
+        *((kind, "user") for kind in (EMOTION, CAUSE, ALERT)),
+        (EMOTION, "bot"),
+    ]
+    assert {event["id"]: event for event in events} == streamed
+    serve.http.put("/v1/conversation/handled", params={"id": chat})
+    serve.wait_for(lambda: len(serve.conversation(chat)["alerts"]) == 2, "the alert that ends the incident")
+    assert send().content == first.content
