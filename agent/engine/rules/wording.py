@@ -92,7 +92,7 @@ def handled_alert(incident: Incident, subject: Subject, time: datetime | None) -
         turn=subject.turn,
         rule="handled",
         severity="info",
-        summary=f"Someone has handled the incident of {_name(incident.person, incident.role)}.",
+        summary=f"{_name(incident.person, incident.role)}'s incident was marked handled.",
         emotion=subject.emotion,
         cause=subject.cause,
         topics=subject.topics,
