@@ -97,9 +97,9 @@ def open_in(db: Db, key: str) -> list[TrackedIncident]:
     return gravest_first([_decode(row["json"]) for row in rows])
 
 
-def ended_in(db: Db, key: str) -> list[TrackedIncident]:
-    rows = db.execute("SELECT json FROM incidents WHERE key = ? AND NOT is_open ORDER BY event", (key,))
-    return [_decode(row["json"]) for row in rows]
+def ended_in(db: Db, key: str, latest: int = -1) -> list[TrackedIncident]:
+    query = "SELECT json FROM incidents WHERE key = ? AND NOT is_open ORDER BY event DESC LIMIT ?"
+    return [_decode(row["json"]) for row in db.execute(query, (key, latest))][::-1]
 
 
 def everywhere(db: Db, ended: bool) -> list[TrackedIncident]:

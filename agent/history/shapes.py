@@ -1,45 +1,78 @@
 """The JSON that the API answers with. The OpenAPI document is made from these classes."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
-from agent.engine.analysis import Alert, Cause, Emotion, Ending, Severity
+from agent.engine.analysis import TOPIC_THRESHOLD, Alert, Cause, Emotion, Ending, Severity
 from agent.engine.messages import Role, Tags
+from agent.engine.moods import Mood, mood_of, need_of, signals_of
 
 Level = Literal["critical", "warning", "watch", "calm"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 Closing = Ending | Literal["replaced"]  # by a later incident of the same person
 
 
-class TrackedIncident(msgspec.Struct, kw_only=True):
-    """One person's incident. `summary` is the sentence of its alert `alert_id`; `risk` is theirs now."""
+class IncidentBrief(msgspec.Struct, kw_only=True):
+    """As much of an incident as a summary needs."""
 
     id: str
-    conversation_id: str
     person: str
     person_id: str
     role: Role
     severity: Severity
     reasons: tuple[str, ...]
+    message_id: str
+    ended: Closing | None = None
+
+
+class TrackedIncident(IncidentBrief, kw_only=True):
+    """One person's incident. `summary` is the sentence of its alert `alert_id`; `risk` is theirs now."""
+
+    conversation_id: str
     summary: str
     alert_id: str
-    message_id: str
     cause: str | None
     risk: float | None
     tags: Tags
     opened: datetime
     updated: datetime
-    ended: Closing | None = None
     ended_at: datetime | None = None
+
+
+class Person(msgspec.Struct, kw_only=True):
+    """Someone in a conversation. `message_id` fired their incident's alert, or else is their latest.
+
+    `need` is their risk or, from a bundle without one, their unhappiness; it is 0 once they are handled.
+    `needs` has it for their latest messages. `last_mood` is the last that was not neutral in their last two.
+    """
+
+    name: str
+    id: str
+    role: Role
+    level: Level
+    incident: str | None
+    ended: Closing | None
+    reasons: tuple[str, ...]
+    message_id: str | None
+    preview: str
+    emotion: str | None
+    valence: float | None
+    cause: str | None
+    cause_message_id: str | None
+    risk: float | None
+    need: float
+    needs: list[float]
+    last_mood: Mood
 
 
 class Summary(msgspec.Struct, kw_only=True):
     """A conversation at a glance. Sort by `rank`, highest first: it changes only when the conversation does.
 
     `level` and `alert` are those of the gravest open incident; without one, `level` is `watch` when a
-    user's risk is raised. `speaker` is the person in most need, and `risk`, `emotion`, `valence`, `cause`
-    and `preview` are theirs. `trend` holds the valence of their latest messages, oldest first.
+    user is unhappy or at risk. `speaker` is the person in most need, and `risk`, `emotion`, `valence`,
+    `cause` and `preview` are theirs. `trend` holds the valence of their latest messages, oldest first.
     `attention` (0 to 1) is their need at `updated`, the time of the last message.
     """
 
@@ -63,23 +96,40 @@ class Summary(msgspec.Struct, kw_only=True):
     tags: Tags = {}
     speakers: list[str] = []  # the latest first
     incidents: list[TrackedIncident] = []  # the open ones, the gravest first
+    people: list[Person] = []  # each who has an incident or is watched, by need; else only `speaker`
+    is_group: bool = False  # several users write in it
 
 
-class TranscriptMessage(msgspec.Struct, kw_only=True):
-    """One message of a transcript. `text` is empty if it was deleted, or has yet to be read from Kafka."""
+class Said(msgspec.Struct, kw_only=True):
+    """A message with what was found in it. `mood`, `need`, `signals` and `topics` follow from the scores."""
 
     message_id: str
     speaker: str
     speaker_id: str
     role: Role
     text: str
+    emotion: Emotion | None
+    cause: Cause | None
+    mood: Mood = "neutral"
+    need: float = 0.0
+    signals: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if emotion := self.emotion:
+            self.mood, self.need, self.signals = mood_of(emotion), need_of(emotion), signals_of(emotion)
+        if self.cause:
+            self.topics = tuple(name for name, score in self.cause.topics.items() if score >= TOPIC_THRESHOLD)
+
+
+class TranscriptMessage(Said, kw_only=True):
+    """One message of a transcript. `text` is empty if it was deleted, or has yet to be read from Kafka."""
+
     clipped: bool  # only the start of a long text is kept
     deleted: bool
     status: Literal["pending", "analysed", "failed"]
     timestamp: datetime  # the message's own, or when it was received
     turn: int | None
-    emotion: Emotion | None
-    cause: Cause | None
 
 
 class RaisedAlert(Alert, frozen=True, kw_only=True):

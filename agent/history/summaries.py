@@ -6,13 +6,18 @@ from collections.abc import Iterable
 import msgspec
 
 from agent.engine.controls import Handled
-from agent.history import attention, incidents, queries
+from agent.history import incidents, queries
+from agent.history.attention import attention_of, rank_of
 from agent.history.marks import Db, count_up
-from agent.history.shapes import Summary
+from agent.history.people import summarise
+from agent.history.shapes import Summary, TrackedIncident, TranscriptMessage
 from agent.state.erasure import fingerprint, key_of
 
 _SUMMARISED = 24  # the latest messages, in which the person in most need is looked for
-_LISTED_INCIDENTS, _LISTED_SPEAKERS = 20, 200
+_THEIR_MESSAGES = 12  # and so many of each person with an open incident
+_LISTED_INCIDENTS, _LISTED_SPEAKERS = 50, 200
+
+_Messages = dict[int, TranscriptMessage]  # by `seq`, oldest first
 
 
 def touch(db: Db, conversation_id: str, at: float) -> None:
@@ -56,29 +61,54 @@ def _set_handled(db: Db, key: str, last_message: int) -> None:
 def _summary(db: Db, row: sqlite3.Row) -> Summary:
     key, last_handled = row["key"], row["handled_message"]
     latest = queries.messages(db, key, _SUMMARISED)
-    unhandled = [message for seq, message in latest.items() if seq > last_handled]
-    open_incidents = incidents.open_in(db, key)
+    open_incidents = incidents.open_in(db, key)[:_LISTED_INCIDENTS]
+    ended = incidents.ended_in(db, key, _LISTED_INCIDENTS)
+    messages = _earlier_messages(db, key, open_incidents, latest) | latest
+    handled = _handled_among(messages, last_handled, ended)
+    company = summarise(messages.values(), [*ended, *open_incidents], handled)
     written = max((message.timestamp.timestamp() for message in latest.values()), default=row["updated"])
     summary = Summary(
         conversation_id=row["id"],
         revision=count_up(db, "revision"),
         updated=queries.moment(min(max(written, 0), row["updated"])),
-        handled=bool(last_handled) and not open_incidents and all(it.role != "user" for it in unhandled),
+        level=company.level,
+        handled=company.level == "calm" and min(latest, default=1) <= last_handled,
         turns=max([len(latest), *(message.turn or 0 for message in latest.values())]),
         tags=msgspec.json.decode(row["tags"]),
         speakers=queries.speakers(db, key, _LISTED_SPEAKERS),
-        incidents=open_incidents[:_LISTED_INCIDENTS],
+        incidents=open_incidents,
+        people=company.people,
+        is_group=company.is_group,
     )
-    speakers = [it for it in latest.values() if it.role == "user"] or list(latest.values())
-    person = attention.neediest(unhandled) or next(
-        ((it.role, it.speaker_id) for it in speakers[::-1]), ("", "")
-    )
-    if open_incidents:
-        person = open_incidents[0].role, open_incidents[0].person_id
-    theirs = queries.messages_by(db, key, *person, attention.TREND_POINTS)
-    attention.describe(summary, list(theirs.values()))
-    attention.rate(summary, [message for seq, message in theirs.items() if seq > last_handled])
+    need = 0.0
+    for lead in company.people[:1]:
+        theirs = [it for it in messages.values() if (it.role, it.speaker_id) == (lead.role, lead.id)]
+        summary.trend = [round(it.emotion.valence, 2) for it in theirs if it.emotion][-_THEIR_MESSAGES:]
+        summary.alert = next((it.summary for it in open_incidents if it.id == lead.incident), None)
+        summary.speaker, summary.speaker_id, summary.preview = lead.name, lead.id, lead.preview
+        summary.emotion, summary.valence, summary.cause = lead.emotion, lead.valence, lead.cause
+        summary.risk, need = lead.risk, lead.need
+    summary.attention = attention_of(summary.level, need)
+    summary.rank = rank_of(summary.level, need, summary.updated.timestamp())
     return summary
+
+
+def _earlier_messages(db: Db, key: str, of: Iterable[TrackedIncident], latest: _Messages) -> _Messages:
+    """In a busy group, those who need someone soon drop out of the latest messages."""
+    theirs: _Messages = {}
+    for incident in of if len(latest) == _SUMMARISED else ():
+        theirs |= queries.messages_by(db, key, incident.role, incident.person_id, _THEIR_MESSAGES)
+    return {seq: theirs[seq] for seq in sorted(theirs.keys() - latest.keys())}
+
+
+def _handled_among(messages: _Messages, last_handled: int, ended: Iterable[TrackedIncident]) -> set[str]:
+    """The ids of those written before the whole conversation was handled, or their writer's incident."""
+    until = {(it.role, it.person_id): it.ended_at for it in ended if it.ended == "handled"}
+    return {
+        it.message_id
+        for seq, it in messages.items()
+        if seq <= last_handled or ((at := until.get((it.role, it.speaker_id))) and it.timestamp <= at)
+    }
 
 
 def _trim(db: Db, key: str) -> None:

@@ -136,12 +136,34 @@ def test_only_its_own_speakers_recovery_closes_an_incident(db):
     assert (queue(db), queries.transcript(db, "c").alerts[0].closed) == ([("c", "calm")], "recovered")
 
 
-def test_a_handled_conversation_rests_until_a_user_writes_again(db):
-    script = Script().say("c", "No!", "anger", alert="critical").record(db)
+def test_a_handled_conversation_rests_until_a_user_is_unhappy_again(db):
+    script = Script().say("c", "No!", "anger", alert="critical", risk=0.9).record(db)
     handle(db)
-    script.say("c", "I am on it", role="agent", speaker="sam").record(db)
+    script.say("c", "I am on it", role="agent", speaker="sam").say("c", "ok", risk=0.7).record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "calm")], True)
     script.say("c", "Too late", "anger").record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "watch")], False)
     undo_handled(db, "c")
     assert queue(db) == [("c", "critical")]
+
+
+def test_each_person_of_a_group_keeps_their_own_cause_and_is_handled_alone(db):
+    script = Script().say("c", "Charged twice", "anger", speaker="bo", cause="billing", alert="critical")
+    script.say("c", "It never came", "sadness", speaker="cy", cause="delivery", alert="warning")
+    script.say("c", "And my cat is ill", speaker="cy", cause="family")
+    script.say("c", "Same error again", speaker="di", signals={"struggling": 0.8}).say("c", "Hi").record(db)
+
+    def people():
+        return [(it.name, it.level, it.cause, it.ended) for it in queries.transcript(db, "c").people]
+
+    others = [("cy", "warning", "delivery", None), ("di", "watch", "none", None)]
+    assert people() == [("bo", "critical", "billing", None), *others]
+    handle(db, queries.transcript(db, "c").people[0].incident)
+    assert people() == [*others, ("bo", "calm", "billing", "handled")]
+    assert queries.transcript(db, "c").is_group
+
+
+def test_someone_who_says_that_it_is_resolved_is_not_watched_while_their_risk_lingers(db):
+    script = Script().say("c", "Still broken", "anger", risk=0.45)
+    script.say("c", "Works now", signals={"resolved": 0.9}, risk=0.4).record(db)
+    assert queue(db) == [("c", "calm")]
