@@ -92,7 +92,10 @@ def messages_by(db: Db, key: str, role: str, person_id: str, latest: int) -> dic
 
 
 def speakers(db: Db, key: str, limit: int) -> list[str]:
-    query = "SELECT speaker FROM messages WHERE key = ? GROUP BY speaker ORDER BY max(seq) DESC LIMIT ?"
+    query = (
+        "SELECT speaker FROM messages WHERE key = ? GROUP BY speaker"
+        " ORDER BY max(turn) DESC NULLS FIRST, max(seq) DESC LIMIT ?"
+    )
     return [row["speaker"] for row in db.execute(query, (key, limit))]
 
 
