@@ -112,7 +112,8 @@ def _pipeline(
 
     loaded = engine.load()
     rules = [*(rule.name for rule in loaded.rules.rules), "handled"] if loaded.rules else []
-    for line in routes.unknown_names({"rules": rules, "causes": loaded.analyser.causes}):
+    topics = loaded.topics.names if loaded.topics else ()
+    for line in routes.unknown_names({"rules": rules, "causes": loaded.analyser.causes, "topics": topics}):
         click.echo(f"Warning: {line}", err=True)
     return LocalPipeline(history, routes, loaded)
 

@@ -43,6 +43,7 @@ class Edit(_Control, frozen=True):
     control_id: str
     message_id: str
     text: str
+    version: float = 0  # when it was made, if the platform says: a retry may come after a later edit
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -16,6 +16,7 @@ UPDATE events SET message_id = json_extract(CAST(json AS TEXT), '$.data.message_
 CREATE INDEX events_by_message ON events (key, message_id);
 CREATE INDEX inbox_by_message ON inbox (key, id);
 ALTER TABLE messages ADD COLUMN edited REAL;
+ALTER TABLE messages ADD COLUMN version REAL NOT NULL DEFAULT 0; -- of its latest edit
 
 -- A forgotten message is known again by its fingerprint, and its events by a time up to `written`.
 -- Without a fingerprint its id is enough.

@@ -138,6 +138,7 @@ def _message(row: sqlite3.Row) -> TranscriptMessage:
         text=row["text"],
         clipped=bool(row["clipped"]),
         deleted=bool(row["deleted"]),
+        edited=bool(row["edited"]),
         status="analysed" if row["emotion"] else "failed" if row["failed"] else "pending",
         timestamp=datetime.fromisoformat(row["timestamp"]) if row["timestamp"] else moment(row["received"]),
         turn=row["turn"],

@@ -127,6 +127,7 @@ class TranscriptMessage(Said, kw_only=True):
 
     clipped: bool  # only the start of a long text is kept
     deleted: bool
+    edited: bool = False  # its results are those of the text that it had at first
     status: Literal["pending", "analysed", "failed"]
     timestamp: datetime  # the message's own, or when it was received
     turn: int | None

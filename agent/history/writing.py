@@ -1,14 +1,14 @@
 """Putting messages and events in the history. They may come twice, and in any order."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from agent.engine.analysis import Cause, Emotion
-from agent.engine.controls import Control, Edit, Handled, Input
+from agent.engine.controls import Edit, Handled, Input, Tick
 from agent.engine.conversation import merged_tags
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
 from agent.engine.messages import Message, Tags
@@ -27,14 +27,17 @@ _FINDINGS = {EMOTION: ("emotion", Emotion), CAUSE: ("cause", Cause)}
 def admit(db: Db, inputs: Iterable[Input], now: float) -> list[Input]:
     """Leave out repeats and what was erased. A message without a time gets that of its arrival."""
     admitted: list[Input] = []
-    arriving: set[tuple[str, str]] = set()
+    versions: dict[tuple[str, str], float] = {}  # of the texts that arrive here
     for item in inputs:
-        if isinstance(item, Message):
-            if _is_new(db, item):
+        match item:
+            case Message() if _is_new(db, item):
                 admitted.append(item.arrived_at(moment(now)))
-                arriving.add((item.conversation_id, item.message_id))
-        elif _has_subject(db, item, arriving):
-            admitted.append(item)
+                versions.setdefault((item.conversation_id, item.message_id), 0)
+            case Edit() if _is_newer(db, item, versions.get((item.conversation_id, item.message_id))):
+                admitted.append(item)
+                versions[item.conversation_id, item.message_id] = item.version
+            case Handled() | Tick() if is_known(db, item.conversation_id):
+                admitted.append(item)
     return admitted
 
 
@@ -92,12 +95,15 @@ def _is_new(db: Db, message: Message) -> bool:
     )
 
 
-def _has_subject(db: Db, control: Control, arriving: Collection[tuple[str, str]]) -> bool:
-    key = key_of(control.conversation_id)
-    if not isinstance(control, Edit):
-        return is_known(db, control.conversation_id)
-    row = _row(db, key, control.message_id)
-    return not row["deleted"] if row else (control.conversation_id, control.message_id) in arriving
+def _is_newer(db: Db, edit: Edit, arriving: float | None) -> bool:
+    key = key_of(edit.conversation_id)
+    if arriving is not None:
+        return edit.version >= arriving
+    if not (row := _row(db, key, edit.message_id)):
+        return _is_trimmed(db, key, edit.message_id)  # an alert may still quote it
+    # Chatwoot tells of a message again when it is delivered, and when it is read.
+    is_same = edit.version == row["version"] and edit.text == row["text"] and not row["clipped"]
+    return not row["deleted"] and edit.version >= row["version"] and not is_same
 
 
 def _record_message(db: Db, key: str, message: Message, sent: float) -> bool:
@@ -127,15 +133,24 @@ def _record_message(db: Db, key: str, message: Message, sent: float) -> bool:
 
 
 def _record_edit(db: Db, key: str, edit: Edit, sent: float) -> bool:
-    text = edit.text[:TEXT_CHARACTERS]
-    has_changed = db.execute(
-        "UPDATE messages SET text = :text, clipped = :clipped, edited = :sent"
-        " WHERE key = :key AND id = :id AND NOT deleted AND text != :text AND ifnull(edited, 0) <= :sent",
-        {"text": text, "clipped": text != edit.text, "sent": sent, "key": key, "id": edit.message_id},
-    ).rowcount
-    if has_changed:
+    row, text = _row(db, key, edit.message_id), edit.text[:TEXT_CHARACTERS]
+    if row and (row["deleted"] or (row["edited"] or 0) > sent):
+        return False
+    is_same = row and row["text"] == edit.text
+    db.execute(
+        "UPDATE messages SET text = ?, clipped = ?, version = ?, edited = ? WHERE key = ? AND id = ?",
+        (
+            text,
+            text != edit.text,
+            edit.version,
+            row["edited"] if row and is_same else sent,
+            key,
+            edit.message_id,
+        ),
+    )
+    if not is_same:
         blank_quotes(db, key, [edit.message_id])
-    return bool(has_changed)
+    return bool(row and not is_same)
 
 
 def _set_tags(db: Db, key: str, tags: Tags) -> None:

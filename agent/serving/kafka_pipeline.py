@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 import structlog
 
-from agent.engine.controls import Input
+from agent.engine.controls import Edit, Input
 from agent.history.database import History
 from agent.history.deliveries import Router
 from agent.history.erasure import HAS_WORKERS, erase_as_of, unfinished, was_forgotten
@@ -62,6 +62,8 @@ class KafkaPipeline:
             await self._announce(erasures)
             await self._producer.send_messages(admitted)
             await self._history.write(_show, admitted, sent)
+            if any(isinstance(item, Edit) for item in admitted):
+                await self._history.scrub()
         finally:
             self._unacknowledged -= len(inputs)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import structlog
 
-from agent.engine.controls import Input, parse_input
+from agent.engine.controls import Edit, Input, parse_input
 from agent.engine.engine import Engine
 from agent.history import inbox, states
 from agent.history.database import History
@@ -91,6 +91,8 @@ class LocalPipeline:
             metrics.DEAD_LETTERS.inc(len(change.dead_letters))
             for letter in change.dead_letters:
                 log.warning("could not analyse a message", reason=letter.reason)
+        if any(isinstance(item.input, Edit) for item in batch.items.values()):
+            await self._history.scrub()
         metrics.BATCH_SIZE.observe(len(batch.items))
         return True
 

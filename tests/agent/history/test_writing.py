@@ -81,8 +81,20 @@ def test_an_edit_replaces_the_text_and_empties_quotes_of_the_old_one_also_in_lat
     inbox.add(db, [Edit("c", "e1", "m1", "never mind"), Edit("unknown", "e2", "m1", "x")], max_backlog=10)
     script.record(db)
     assert shown(db, "c")["messages"][0]["text"] == "never mind"
+    assert shown(db, "c")["messages"][0]["edited"]
     assert "password" not in str(shown(db, "c"))
     assert inbox.backlog(db) == 1
+
+
+def test_a_late_retry_of_an_edit_and_one_that_changes_nothing_are_dropped(db):
+    Script().say("c", "Hello").record(db)
+    first, second = Edit("c", "e1", "m1", "my password", version=1), Edit("c", "e2", "m1", "Hello", version=2)
+    assert admit(db, [Edit("c", "e0", "m1", "Hello")], 0) == []
+    assert admit(db, [first, second], 0) == [first, second]
+    assert admit(db, [second, first], 0) == [second]
+    inbox.add(db, [second], max_backlog=10)
+    assert admit(db, [first, second], 0) == []
+    assert not shown(db, "c")["messages"][0]["edited"]
 
 
 def test_old_chats_are_shown_and_page_nobody(db):
