@@ -22,9 +22,9 @@ from agent.engine.messages import Message
 from agent.engine.rules import default_rules
 from agent.engine.topics import read_topics
 from agent.errors import UserError
-from agent.inputs.files.entry import Options
+from agent.inputs.options import ReadOptions
 from agent.replay.analysing import Replay
-from agent.replay.reading import Tally, record
+from agent.replay.loading import Tally, load_files
 from agent.replay.recording import Recording
 from agent.replay.running import STDOUT, Outputs, run
 from agent.replay.summary import print_input
@@ -92,14 +92,14 @@ def replay(
     files: tuple[Path, ...],
     sample: bool,
     to_kafka: bool,
-    reading: Options,
+    reading: ReadOptions,
     connections: Connections,
     **given: Any,
 ) -> None:
     """Analyse recorded chats, with no server.
 
     FILE is JSON Lines, JSON, CSV, TSV, xlsx, a `Name: text` transcript, an export of Slack, Telegram,
-    Discord, WhatsApp or KakaoTalk, a folder or zip of those, or - for standard input.
+    Discord, Messenger, Instagram, WhatsApp, KakaoTalk or a help desk, a folder or zip of those, or - for standard input.
     """
     if given["show_rules"]:
         _print_rules(given["model"])
@@ -113,7 +113,7 @@ def replay(
     try:
         with closing(Recording()) as recording:
             with showing_progress(log, "Reading", None) as advance:
-                tally = record(paths, reading, recording, advance)
+                tally = load_files(paths, reading, recording, advance)
             if not (files or sample or recording.messages or tally.skipped):
                 raise click.UsageError(_NO_INPUT)
             if kafka:

@@ -1,11 +1,16 @@
 """What a platform is: a proof of who sent a request, and a reading of its body."""
 
+import hashlib
 import hmac
 import time
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
-from agent.engine.messages import MAX_ID_BYTES, Message
+from agent.engine.controls import Edit
+from agent.engine.messages import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, InvalidMessage, Message
+from agent.inputs.drafts import Draft, Skip
+from agent.inputs.times.spelling import read_time
 
 ALERT_MARK = "[moodwire]"  # how our own posts are known when a platform sends them back
 _SIGNATURE_SECONDS = 300
@@ -31,9 +36,21 @@ class Deletion(NamedTuple):
     message_id: str
 
 
+class FirstPost(NamedTuple):
+    """The post under which a thread has grown. It came before anyone knew, so it is in its channel."""
+
+    channel: str  # a conversation's id
+    message_id: str
+    thread: str
+
+
 class News(NamedTuple):
+    """To be applied in this order: first posts, messages, edits, deletions."""
+
     messages: Sequence[Message] = ()
     deletions: Sequence[Deletion] = ()
+    edits: Sequence[Edit] = ()
+    first_posts: Sequence[FirstPost] = ()
     reply: Mapping[str, str] | None = None
 
 
@@ -48,6 +65,26 @@ class Platform(NamedTuple):
     settings: type[PlatformSettings]
     is_genuine: Callable[[Call, str], bool]
     read: Callable[[bytes, Account], News]
+
+
+def live_message(draft: Draft, conversation_id: str) -> Message:
+    """A text past our limit is cut: a platform would not send a refused one again."""
+    try:
+        moment = read_time(draft.time)
+    except ValueError:
+        raise InvalidMessage("the message's time is not a date and time") from None
+    timestamp = moment.replace(tzinfo=moment.tzinfo or UTC) if isinstance(moment, datetime) else None
+    draft = draft._replace(text=draft.text[:MAX_TEXT_CHARACTERS])
+    return draft.settled(conversation_id, draft.message_id or "", timestamp)
+
+
+def changed(places: Sequence[str], message_id: str, now: Draft | Skip, version: object) -> News:
+    """What is left of a message, in each conversation that may hold it. `version` tells its edits apart."""
+    if isinstance(now, Skip):
+        return News(deletions=[Deletion(place, message_id) for place in places])
+    text = now.text[:MAX_TEXT_CHARACTERS]
+    digest = hashlib.sha256(f"{message_id} {version} {text}".encode(errors="replace")).hexdigest()
+    return News(edits=[Edit(place, f"edit-{digest[:24]}", message_id, text) for place in places])
 
 
 def same_secret(given: str, expected: str) -> bool:

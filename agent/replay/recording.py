@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from agent.engine.messages import MAX_ID_BYTES, Message
+from agent.engine.messages import MAX_ID_BYTES, Message, Tags
 from agent.engine.rules.clock import to_datetime
-from agent.inputs.files.entry import Entry
+from agent.inputs.drafts import Draft
 
 Order = Literal["file", "conversation", "time"]
 
@@ -23,7 +23,8 @@ CREATE TABLE conversations (
 CREATE INDEX namesakes ON conversations (given_name, copy);
 CREATE TABLE messages (
     position INTEGER PRIMARY KEY, conversation INTEGER, message_id TEXT, speaker TEXT, role TEXT, text TEXT,
-    time TEXT, epoch REAL, readings TEXT, UNIQUE (conversation, message_id));
+    time TEXT, epoch REAL, readings TEXT, speaker_id TEXT, tags BLOB,
+    UNIQUE (conversation, message_id));
 """
 _FIND_UNSORTED = """
 UPDATE conversations SET direction = CASE WHEN back > forth THEN -1 ELSE 1 END FROM (
@@ -54,7 +55,7 @@ class Recorded(NamedTuple):
 
 
 class Recording:
-    """Add entries, call `finish`, then play it as often as needed."""
+    """Add drafts, call `finish`, then play it as often as needed."""
 
     def __init__(self) -> None:
         self._database = temporary_database()
@@ -63,25 +64,28 @@ class Recording:
         self.messages = self.conversations = self.renamed = self.sorted = 0
         self.renamed_example = ""
 
-    def add(self, conversation: int, entry: Entry, time: datetime | dict[str, datetime] | None) -> str | None:
+    def add(
+        self, conversation: int, draft: Draft, tags: Tags, time: datetime | dict[str, datetime] | None
+    ) -> str | None:
         """Returns the earlier message's text if the conversation has one of this id already."""
         known = time if isinstance(time, datetime) else None
         readings = (
             {k: [v.isoformat(), v.timestamp()] for k, v in time.items()} if isinstance(time, dict) else None
         )
         added = self._database.execute(
-            "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                *(conversation, entry.message_id, entry.speaker, entry.role, entry.text),
+                *(conversation, draft.message_id, draft.speaker, draft.role, draft.text),
                 *(known and known.isoformat(), known and known.timestamp()),
                 readings and msgspec.json.encode(readings).decode(),
+                *(draft.speaker_id, msgspec.json.encode(tags) if tags else None),
             ),
         )
         if added.rowcount:
             self.messages += 1
             return None
         query = "SELECT text FROM messages WHERE conversation = ? AND message_id = ?"
-        return str(self._database.execute(query, (conversation, entry.message_id)).fetchone()[0])
+        return str(self._database.execute(query, (conversation, draft.message_id)).fetchone()[0])
 
     def settle(self, after: int, date_order: str, may_sort: bool) -> None:
         """Apply what is known only at the end of a file to its messages: those past position `after`."""
@@ -103,15 +107,18 @@ class Recording:
 
     def play(self, order: Order = "file") -> Iterator[Recorded]:
         rows = self._database.execute(
-            "SELECT position, is_last, turn, name, message_id, speaker, text, role, time, silent_until "
+            "SELECT position, is_last, turn, silent_until, "
+            "name, message_id, speaker, text, role, time, speaker_id, tags "
             "FROM places JOIN messages USING (position, conversation) "
             "JOIN conversations ON id = conversation "
             f"ORDER BY {_ORDERS[order]}"
         )
-        for position, is_last, turn, name, message_id, speaker, text, role, time, silent_until in rows:
+        for position, is_last, turn, silent_until, *fields in rows:
+            name, message_id, speaker, text, role, time, speaker_id, tags = fields
             if message_id is None:
                 message_id = _made_id(turn, speaker, text, time)
-            message = Message(name, message_id, speaker, text, role, time and datetime.fromisoformat(time))
+            timestamp, tags = time and datetime.fromisoformat(time), msgspec.json.decode(tags or b"{}")
+            message = Message(name, message_id, speaker, text, role, timestamp, speaker_id, tags)
             until = None if silent_until is None else to_datetime(round(silent_until * 1e6) // 1000)
             yield Recorded(position, message, bool(is_last), until)
 

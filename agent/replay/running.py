@@ -13,7 +13,7 @@ from rich.console import Console
 from agent.engine.engine import Outcome
 from agent.replay.analysing import Replay
 from agent.replay.csv_output import CsvOutput
-from agent.replay.reading import Tally
+from agent.replay.loading import Tally
 from agent.replay.recording import Order, Recording
 from agent.replay.summary import Findings, describe_input
 from agent.replay.terminal import make_console, showing_progress

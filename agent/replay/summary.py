@@ -9,7 +9,7 @@ from rich.text import Text
 
 from agent.engine.engine import Outcome
 from agent.engine.rules import Rule
-from agent.replay.reading import Tally
+from agent.replay.loading import Tally
 from agent.replay.recording import Recording, temporary_database
 from agent.replay.terminal import EMOTION_STYLES, SEVERITY_STYLES, counted, safe_line
 

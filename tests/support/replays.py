@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agent.inputs.files.entry import Options
-from agent.replay.reading import record
+from agent.inputs.options import ReadOptions
+from agent.replay.loading import load_files
 from agent.replay.recording import Recording
 
 
@@ -28,7 +28,7 @@ class Read(NamedTuple):
 def read_paths(*paths, **options):
     recording = Recording()
     try:
-        tally = record(paths, Options(**options), recording)
+        tally = load_files(paths, ReadOptions(**options), recording)
         messages = [recorded.message for recorded in recording.play()]
     finally:
         recording.close()

@@ -92,8 +92,9 @@ def test_a_mistyped_label_is_refused_with_its_line(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.jsonl", b'\n{"conversation_id": 1, "text": "x"', "a.jsonl:2: each line must be one JSON object"),
-        ("a.jsonl", b"[" * 100_000, "one JSON object"),
+        ("a.jsonl", b'\n{"conversation_id": 1, "text": "x"', "a.jsonl:2: this is not valid JSON"),
+        ("a.jsonl", b"[1]", "a.jsonl:1: each line must be one JSON object"),
+        ("a.jsonl", b"[" * 100_000, "nested too deeply"),
         ("a.jsonl", b'{"text": "x"}', "`conversation_id` is missing"),
         ("a.jsonl", b'{"conversation_id": 1}', "`text` must be a string"),
         ("a.jsonl", b'{"conversation_id": 1, "text": "\\ud83d"}', "surrogate"),
@@ -103,7 +104,7 @@ def test_a_mistyped_label_is_refused_with_its_line(tmp_path):
         ("a.jsonl", b'{"conversation_id": 1, "text": "x"}', "has an `emotion` or a `cause`"),
         ("a.csv", CLEAN.encode("cp1252"), "save it as CSV UTF-8"),
         ("a.csv", b"id,body\n1,x\n", "no row names the columns"),
-        ("a.csv", b"conversation_id,text,emotion\n1,well, no,calm\n", "a.csv:2: this row has more cells"),
+        ("a.csv", b"conversation_id,text,emotion\n1,well, no,calm\n", "a.csv:2: the header has 3 cells and this row has 4"),
         ("a.csv", b'conversation_id,text\n1,"open\n2,x\n', "unexpected end"),
         ("a.xlsx", b"PK", "save labelled messages as .jsonl or .csv"),
     ],

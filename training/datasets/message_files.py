@@ -1,25 +1,25 @@
 """The rows of a file of labelled messages."""
 
-import csv
-import io
-import json
-import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.engine.messages import MAX_TEXT_CHARACTERS
-from agent.inputs.files.columns import as_name
-from agent.inputs.files.people import plain
+from agent.inputs.drafts import ReadError, Skip
+from agent.inputs.fields.values import as_name
+from agent.inputs.files import json_chats, table
+from agent.inputs.files.file import InputFile, NotText
+from agent.inputs.options import ReadOptions
+from agent.inputs.people import plain
 from training.dialogues import TrainingError
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
 _LONGEST_LABEL = 64
 _UNLABELLED = {"nan", "null", "na", "n/a", "#n/a", "-", "?"}  # how data frames and people fill an empty cell
-_GUARD = re.compile(r"\A'(?=\s*[=+\-@＝＋－＠])")  # what `replay --csv` puts before a would-be formula
+_REQUIRED = ReadOptions(columns={"text": "text", "conversation": "conversation_id", "speaker": "none"})
 
-Rows = Iterator[tuple[int, dict[str, Any]]]
+Rows = Iterator[tuple[str, dict[str, Any]]]
 
 
 class Labelled(NamedTuple):
@@ -36,18 +36,19 @@ class Labelled(NamedTuple):
 def read_labelled(path: Path) -> Iterator[Labelled]:
     if path.suffix.lower() not in SUFFIXES:
         raise TrainingError(f"{path}: save labelled messages as .jsonl or .csv, in UTF-8")
+    read_rows = _table if path.suffix.lower().endswith("sv") else _json_lines
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
+        for where, row in read_rows(InputFile.at_path(path)):
+            try:
+                message = _message({plain(name): value for name, value in row.items()}, where)
+            except ValueError as error:
+                raise TrainingError(f"{where}: {error}") from None
+            if message.text.strip():
+                yield message
+    except NotText:
         raise TrainingError(f"{path}: this is not UTF-8; in a spreadsheet, save it as CSV UTF-8") from None
-    for number, row in (_table if path.suffix.lower().endswith("sv") else _json_lines)(text, path):
-        fields = {plain(name): value for name, value in row.items()}
-        try:
-            message = _message(fields, f"{path}:{number}")
-        except ValueError as error:
-            raise TrainingError(f"{path}:{number}: {error}") from None
-        if message.text.strip():
-            yield message
+    except ReadError as error:
+        raise TrainingError(str(error)) from None
 
 
 def _message(fields: dict[str, Any], where: str) -> Labelled:
@@ -80,35 +81,17 @@ def _label(fields: dict[str, Any], kind: str) -> str:
     return "" if label in _UNLABELLED else label
 
 
-def _json_lines(text: str, path: Path) -> Rows:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.lstrip("\ufeff").strip():  # files joined with `cat` have marks inside
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError):
-                row = None
-            if not isinstance(row, dict):
-                raise TrainingError(f"{path}:{number}: each line must be one JSON object")
-            yield number, row
+def _json_lines(file: InputFile) -> Rows:
+    for number, row in json_chats.lines(file):
+        if not isinstance(row, dict):
+            raise TrainingError(f"{file.at(number)}: each line must be one JSON object")
+        yield file.at(number), row
 
 
-def _table(text: str, path: Path) -> Rows:
-    """The header is the first row that names the text and the conversation, whatever separates them."""
-    for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        header: list[str] = []
-        try:
-            for row in rows:
-                if not header:
-                    header = row if {"text", "conversationid"} <= set(map(plain, row)) else []
-                elif row != header and any(map(str.strip, row)):
-                    if any(row[len(header) :]):
-                        raise csv.Error("this row has more cells than the header; put its text in quotes")
-                    cells = [_GUARD.sub("", cell) for cell in row]
-                    yield rows.line_num, dict(zip(header, cells, strict=False))
-        except csv.Error as error:
-            if header:
-                raise TrainingError(f"{path}:{rows.line_num}: {error}") from None
-        if header:
-            return
-    raise TrainingError(f"{path}: no row names the columns `conversation_id` and `text`")
+def _table(file: InputFile) -> Rows:
+    found = table.table_in(file, _REQUIRED)
+    if found.layout.problem():
+        raise TrainingError(f"{file.name}: no row names the columns `conversation_id` and `text`")
+    for row in found.rows():
+        if not isinstance(row, Skip):
+            yield row[0], dict(zip(found.layout.names, row[1], strict=False))

@@ -1,53 +1,39 @@
-"""Chatwoot webhooks. Its conversations are ours; contacts are users."""
+"""Chatwoot's webhooks. Its conversations are ours."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import msgspec
 
 from agent import settings
-from agent.engine.messages import MAX_TEXT_CHARACTERS, Message, Role
-from agent.inputs.markdown import plain_text
+from agent.inputs.chatwoot.mapping import Conversation, Post, draft_of
+from agent.inputs.drafts import Draft, Skip
 from agent.inputs.platform import (
     Account,
     Call,
-    Deletion,
     News,
+    changed,
     hex_signature,
     is_recent,
+    live_message,
     same_secret,
-    speaker_name,
 )
-
-
-class _Record(msgspec.Struct):
-    id: int
-
-
-class _Sender(_Record):
-    name: str | None = None
-    type: str | None = None
-
-
-class _Attributes(msgspec.Struct):
-    deleted: bool | None = None
-    external_echo: bool | None = None  # an agent answered from the channel's own app
 
 
 class _Envelope(msgspec.Struct):
     event: str
 
 
-class _MessageEvent(_Envelope):
+class _Numbered(msgspec.Struct):
     id: int
-    account: _Record
-    conversation: _Record  # its id is the number that agents see, counted per account
-    message_type: str
-    content: str | None = None
-    content_attributes: _Attributes | None = None
-    created_at: str | int | None = None
-    private: bool | None = None
-    sender: _Sender | None = None
+
+
+class _NumberedConversation(Conversation, kw_only=True):
+    id: int
+
+
+class _MessageEvent(Post):
+    account: _Numbered
+    conversation: _NumberedConversation
 
 
 @dataclass(frozen=True)
@@ -69,45 +55,12 @@ def is_genuine(call: Call, secret: str) -> bool:
 
 
 def read(body: bytes, account: Account) -> News:
-    if msgspec.json.decode(body, type=_Envelope).event not in {"message_created", "message_updated"}:
+    kind = msgspec.json.decode(body, type=_Envelope).event
+    if kind not in {"message_created", "message_updated"}:
         return News()
     event = msgspec.json.decode(body, type=_MessageEvent)
     conversation = f"chatwoot:{event.account.id}:{event.conversation.id}"
-    if event.content_attributes and event.content_attributes.deleted:
-        return News(deletions=[Deletion(conversation, str(event.id))])
-    role = _role(event)
-    if event.event != "message_created" or event.private or not role or not event.content:
-        return News()
-    message = Message(
-        conversation_id=conversation,
-        message_id=str(event.id),
-        speaker=_speaker(event.sender, role),
-        # Chatwoot allows longer texts than we do, and would not send a refused one again.
-        text=plain_text(event.content[:MAX_TEXT_CHARACTERS])[:MAX_TEXT_CHARACTERS],
-        role=role,
-        timestamp=_time(event.created_at) if event.created_at else None,
-    )
-    return News([message])
-
-
-def _time(written: str | int) -> datetime:
-    """Versions differ: RFC 3339, Unix seconds, or Ruby's `2020-03-03 13:05:57 UTC`."""
-    time = msgspec.convert(str(written).replace(" UTC", "Z"), datetime, strict=False)
-    return time.replace(tzinfo=time.tzinfo or UTC)
-
-
-def _role(event: _MessageEvent) -> Role | None:
-    if event.message_type == "incoming":
-        return "user"
-    if event.message_type == "outgoing":
-        is_person = event.sender and event.sender.type in {"user", None}
-        is_echo = event.content_attributes and event.content_attributes.external_echo
-        return "agent" if is_person or is_echo else "bot"
-    return "bot" if event.message_type == "template" else None
-
-
-def _speaker(sender: _Sender | None, role: Role) -> str:
-    """An agent who shares the customer's name must not share their mood."""
-    if not sender or not sender.name:
-        return "customer" if role == "user" else role
-    return speaker_name(sender.name, "" if role == "user" else role)
+    draft = draft_of(event, event.conversation)
+    if draft is Skip.DELETED or (kind == "message_updated" and draft not in (Skip.PRIVATE, Skip.SYSTEM)):
+        return changed([conversation], str(event.id), draft, event.conversation.updated_at)
+    return News([live_message(draft, conversation)]) if isinstance(draft, Draft) else News()

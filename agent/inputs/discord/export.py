@@ -1,42 +1,100 @@
-"""DiscordChatExporter's JSON: one file a channel or thread, or several when it is partitioned."""
+"""DiscordChatExporter's JSON, CSV and text: one file a channel or thread. Also saved answers of the API."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
 
-from agent.inputs.files.entry import Entry, Skip
-from agent.inputs.files.people import Names, plain
-from agent.inputs.short_codes import emojize
+from agent.inputs.discord.mapping import Bridges, Post, draft_of, plain_text, tags_of
+from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.files import table
+from agent.inputs.files.chat_log import gather
+from agent.inputs.files.file import InputFile
+from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.options import ReadOptions
+from agent.inputs.people import SpeakerNames
 
-# The exporter writes a number for a type that it has no name for: 20 and 23 answer a command.
-_SPOKEN = {"default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23"}
-_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
-_MENTION = re.compile(r"<@!?(\d+)>")
-
-
-def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
-    return "guild" in chat and isinstance(chat.get("channel"), dict)
-
-
-def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:
-    if plain(str(message.get("type", "Default"))) not in _SPOKEN:
-        return Skip.SYSTEM
-    if not (text := message.get("content") or "").strip():
-        has_media = any(map(message.get, ("attachments", "embeds", "stickers", "forwardedMessage")))
-        return Skip.MEDIA if has_media else Skip.BLANK
-    mentioned = {person["id"]: _name(person) for person in message.get("mentions") or []}
-    text = _MENTION.sub(lambda found: "@" + mentioned.get(found[1], "someone"), text)
-    author, channel = message["author"], chat["channel"]
-    return Entry(
-        where,
-        speaker=names.of(author.get("id"), _name(author)),
-        text=emojize(_CUSTOM_EMOJI.sub(r"\1", text)),
-        time=message.get("timestamp"),
-        role="bot" if author.get("isBot") else "user",
-        message_id=str(message["id"]),
-        conversation=str(channel.get("name") or channel["id"]),
-        key=str(channel.get("id", "")),
-    )
+_CSV_HEADER = re.compile(r"^\W?AuthorID\W+Author\W+Date\W+Content\W+Attachments\b", re.MULTILINE)
+_RULE = "=" * 62
+_BANNER = re.compile(r"^={20,}\s*^Guild: (.*)\s^Channel: (.*)", re.MULTILINE)
+_FOOTER = re.compile(r"Exported [\d.,\s]+ message\(s\)")
+_AUTHOR = re.compile(r"\[(?=[^\]]{0,40}\d[:.h ]{1,3}\d\d)([^\[\]]{10,45})\] (\S.{0,100}?)(?: \(pinned\))?")
+_EXTRAS = re.compile(r"^\{(?:Attachments|Embed|Stickers|Reactions|Forwarded Message|Poll)\}$", re.MULTILINE)
+# Only JSON has a message's type. The other forms have these words for a notice, always in English.
+_NOTICE = re.compile(
+    r"""(?:Joined\ the\ server | Pinned\ a\ message | Started\ a\ thread | Left\ the\ group
+      | (?:Added|Removed)\ a\ recipient | Added\ .{1,40}\ to\ the\ group | Removed\ .{1,40}\ from\ the\ group
+      | Started\ a\ call(?:\ that\ lasted\ [\d,]+\ minutes)? | Changed\ the\ channel\ (?:name|icon)
+      | (?:A|.{1,40}'s)\ poll\ (?:.{1,300}\ )?has\ closed)\. | Changed\ the\ channel\ name:\ .{1,100}""",
+    re.VERBOSE,
+)
 
 
-def _name(person: dict[str, Any]) -> str:
-    return str(person.get("nickname") or person["name"])
+def recognise_chat(chat: Record, message: Record) -> bool:
+    if "guild" in chat:
+        return isinstance(chat.get("channel"), dict)
+    author = message.get("author")
+    return "channel_id" in message and isinstance(author, dict) and "discriminator" in author
+
+
+def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> Items:
+    names, bridges = SpeakerNames(), Bridges()
+    for chat in chats:
+        for where, record in chat.messages:  # a webhook's first name cannot show that it will have a second
+            if isinstance(author := record.get("author"), dict) and author.get("isBot"):
+                bridges.carry(shaped(record, Post, where, "a Discord message"))
+        channel, guild = (_object(chat.fields.get(name)) for name in ("channel", "guild"))
+        is_thread = str(channel.get("type")).endswith("Thread")
+        tags = tags_of(channel.get("category" if is_thread else "name"), guild.get("name"))
+        for where, record in chat.messages:
+            draft = draft_of(shaped(record, Post, where, "a Discord message"), bridges, where)
+            if isinstance(draft, Draft):
+                channel_id = channel.get("id") or str(record.get("channel_id", ""))
+                draft = draft._replace(
+                    speaker=names.of(draft.speaker_id, draft.speaker),
+                    conversation=channel.get("name") or channel_id,
+                    key=channel_id,
+                    tags=tags,
+                )
+            yield draft
+
+
+def recognise(file: InputFile, options: ReadOptions) -> bool:
+    return bool(_CSV_HEADER.search(file.head[:2000]) or _BANNER.search(file.head[:2000]))
+
+
+def read(file: InputFile, options: ReadOptions) -> Items:
+    for item in table.read(file, options) if _CSV_HEADER.search(file.head[:2000]) else _read_text(file):
+        if not isinstance(item, Draft):
+            yield item
+        elif _NOTICE.fullmatch(item.text):
+            yield Skip.SYSTEM
+        else:
+            # A username is unique, while people behind a bridge share an id.
+            yield item._replace(text=plain_text(item.text, {}), speaker_id=None)
+
+
+def _read_text(file: InputFile) -> Items:
+    banner = _BANNER.search(file.head[:2000])
+    server, path = (banner[1].strip(), banner[2].strip().split(" / ")) if banner else (None, [file.title])
+    tags = tags_of(path[:2][-1], server)  # category / channel / thread
+    above = ""
+
+    def read_line(line: str, where: str) -> Draft | Skip | None:
+        nonlocal above
+        line, may_start = line.rstrip(), not above
+        above = line
+        if line == _RULE or _FOOTER.fullmatch(line):
+            return Skip.HEADING
+        if may_start and (author := _AUTHOR.fullmatch(line)):
+            return Draft(where, author[2], "", author[1], conversation=path[-1], key="-", tags=tags)
+        return None
+
+    for item in gather(file, read_line):
+        if isinstance(item, Draft) and (extras := _EXTRAS.search(item.text)):
+            text = item.text[: extras.start()].strip()
+            yield item._replace(text=text) if text else Skip.MEDIA
+        else:
+            yield item
+
+
+def _object(value: object) -> dict[str, str]:
+    return {name: str(each) for name, each in value.items() if each} if isinstance(value, dict) else {}

@@ -1,1 +1,1 @@
-"""What every file reader shares, and the readers of tables, JSON and plain text."""
+"""Files as text, rows and JSON, and the formats that belong to no platform."""

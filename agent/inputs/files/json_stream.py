@@ -1,6 +1,7 @@
 """Walks a JSON document of any size in constant memory."""
 
 import marshal
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -8,11 +9,11 @@ from typing import Any
 
 import ijson
 
-from agent.inputs.files.entry import ReadError
-from agent.inputs.files.source import MAX_RECORD_CHARACTERS, Source, size
+from agent.inputs.drafts import ReadError
+from agent.inputs.files.file import MAX_RECORD_CHARACTERS, InputFile, size
 
 # Keys under which an API or an export wraps its list of messages or of chats.
-WRAPPERS = {
+_WRAPPERS = {
     "chats",
     "conversations",
     "data",
@@ -23,7 +24,11 @@ WRAPPERS = {
     "records",
     "results",
     "rows",
+    "tickets",
 }
+_LIST_WRAPPERS = {"events", "payload", "value"}  # an object under these is a message's envelope
+# Telegram Desktop writes a control character as \x0C, which is not JSON.
+_ESCAPE = re.compile(r"\\(?:\\|x([\da-fA-F]{2}))", re.ASCII)
 _PIECE = 2**16
 
 
@@ -32,8 +37,10 @@ class Spool:
 
     def __init__(self, stack: ExitStack) -> None:
         self._file = stack.enter_context(tempfile.SpooledTemporaryFile(2**20))  # noqa: SIM115
+        self.nulls = 0
 
     def add(self, line: int, value: Any) -> None:
+        self.nulls += value in (None, {})
         packed = marshal.dumps((line, value))
         self._file.write(len(packed).to_bytes(4) + packed)
 
@@ -43,25 +50,31 @@ class Spool:
             yield marshal.loads(self._file.read(length))
 
 
-def records(source: Source) -> Iterator[tuple[int, Any]]:
+def mended(text: str) -> str:
+    if "\\x" not in text:
+        return text
+    return _ESCAPE.sub(lambda found: f"\\u00{found[1]}" if found[1] else found[0], text)
+
+
+def records(file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each message or chat, with its line. A chat's `messages` are a Spool, good until the next record."""
-    walk = _Walk(source)
+    walk = _Walk(file)
     try:
         for event, value in walk.events:
             yield from walk.unwrap(event, value)
     except ijson.JSONError as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         cause = "the file ends too soon" if "premature EOF" in cause else cause.splitlines()[0]
-        raise ReadError(source.at(walk.line), f"this is not valid JSON: {cause}") from None
+        raise ReadError(file.at(walk.line), f"this is not valid JSON: {cause}") from None
     except UnicodeDecodeError:
-        raise ReadError(source.at(walk.line), "a text holds half of a surrogate pair") from None
+        raise ReadError(file.at(walk.line), "a text holds half of a surrogate pair") from None
     except RecursionError:
-        raise ReadError(source.at(walk.line), "the JSON is nested too deeply") from None
+        raise ReadError(file.at(walk.line), "the JSON is nested too deeply") from None
 
 
 class _Walk:
-    def __init__(self, source: Source) -> None:
-        self._source, self._pieces = source, source.pieces(_PIECE)
+    def __init__(self, file: InputFile) -> None:
+        self._source, self._pieces = file, file.pieces(_PIECE)
         self.line, self._record_size = 1, 0
         self.events: Iterator[tuple[str, Any]] = ijson.basic_parse(self, multiple_values=True)
 
@@ -70,12 +83,16 @@ class _Walk:
         if not count:
             return b""
         self.line, piece = next(self._pieces, (self.line, ""))
+        while not piece.endswith("\n") and "\\" in piece[-3:] and len(piece) <= MAX_RECORD_CHARACTERS:
+            if not (more := next(self._pieces, (0, ""))[1]):  # so that no escape is cut in two
+                break
+            piece += more
         self._record_size += len(piece)
         if self._record_size > MAX_RECORD_CHARACTERS:
             raise ReadError(
                 self._source.at(self.line), f"a record is past the limit of {size(MAX_RECORD_CHARACTERS)}"
             )
-        return piece.encode()
+        return mended(piece).encode()
 
     def unwrap(self, event: str, value: Any) -> Iterator[tuple[int, Any]]:
         if event == "start_array":
@@ -101,9 +118,9 @@ class _Walk:
                         spool.add(self.line, self._value(*first))
                 elif (
                     may_wrap
-                    and key in WRAPPERS
+                    and (key in _WRAPPERS or (key in _LIST_WRAPPERS and event == "start_array"))
                     and event.startswith("start_")
-                    and not {"text", "messages"} & fields.keys()
+                    and not {"text", "messages", "specversion"} & fields.keys()
                 ):
                     has_wrapped = True
                     yield from self.unwrap(event, value)

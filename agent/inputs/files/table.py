@@ -3,16 +3,18 @@
 import csv
 import io
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from agent.inputs.files.columns import Columns, as_name
-from agent.inputs.files.entry import Entry, Items, Note, Options, ReadError, Skip
-from agent.inputs.files.source import MAX_RECORD_CHARACTERS, Source
-from agent.inputs.kakaotalk import export as kakaotalk
+from agent.inputs.drafts import Draft, Items, Note, ReadError, Skip, shown
+from agent.inputs.fields.columns import Columns
+from agent.inputs.fields.layout import Layout, option_of
+from agent.inputs.fields.sample import SAMPLE_ROWS, Sample
+from agent.inputs.fields.values import as_name, unguarded
+from agent.inputs.files.file import MAX_RECORD_CHARACTERS, InputFile
+from agent.inputs.options import ReadOptions
 
 HEADER_ROWS = 50  # the header is looked for among these
 _DELIMITERS = ",;\t|"
-_KAKAOTALK_FOR_MAC = ["Date", "User", "Message"]
 
 Row = tuple[str, Sequence[object]]  # where it is, and its cells
 
@@ -23,89 +25,121 @@ class NoHeader(ReadError):
     pass
 
 
-def recognise(source: Source, options: Options) -> bool:
+class Table:
+    """Rows under a header. `is_ragged` says that a row's length means nothing, as in a spreadsheet."""
+
+    def __init__(self, rows: Iterator[Row], options: ReadOptions, is_ragged: bool = False) -> None:
+        top = list(itertools.islice(rows, HEADER_ROWS + SAMPLE_ROWS))
+        self.is_empty = all(_is_empty(cells) for _, cells in top)
+        position, layout = _header([cells for _, cells in top], options)
+        self.where, self._header = top[position] if top else ("", ())
+        self._above, self._below = top[:position], itertools.chain(top[position + 1 :], rows)
+        self._is_ragged = is_ragged
+        first = [cells for _, cells in top[position + 1 :] if not _is_empty(cells) and cells != self._header]
+        self.sample = Sample([dict(zip(layout.names, cells, strict=False)) for cells in first])
+        self.layout = Layout(layout.names, options, self.sample)
+
+    def rows(self) -> Iterator[tuple[str, list[object]] | Skip]:
+        """Each is as wide as the header."""
+        yield from (Skip.HEADING for _, cells in self._above if not _is_empty(cells))
+        width = len(self.layout.names)
+        for where, row in self._below:
+            if _is_empty(row):
+                yield Skip.EMPTY_ROW
+            elif row == self._header:  # exports joined end to end
+                yield Skip.HEADING
+            elif self._is_ragged or (len(row) > self.layout.at["text"] and _is_empty(row[width:])):
+                yield where, [*row, *[None] * (width - len(row))]
+            else:
+                raise ReadError(
+                    where,
+                    f"the header has {width} cells and this row has {len(row)}; "
+                    "a text that holds the separator or a line break must be in quotes",
+                )
+
+
+def recognise(file: InputFile, options: ReadOptions) -> bool:
     """For text whose name does not say that it is a table. Three fields, or nothing else, make a header."""
-    _, columns = _layout(source, options)
-    return not columns.problem() and len(columns.index) >= min(3, len(columns.names))
+    _, layout = _delimited(file, options)
+    return "text" in layout.at and len(layout.at) >= min(3, max(2, len(layout.names)))
 
 
-def read(source: Source, options: Options) -> Items:
-    delimiter, _ = _layout(source, options)
+def table_in(file: InputFile, options: ReadOptions) -> Table:
+    delimiter, _ = _delimited(file, options)
     # Many programs write TSV without quoting, so that a quote is just a character.
-    quoted = delimiter != "\t" or _is_well_quoted(source)
-    return read_rows(_rows(source, delimiter, quoted), options, source.name, is_ragged=False)
+    return Table(_rows(file, delimiter, delimiter != "\t" or _is_well_quoted(file)), options)
 
 
-def read_rows(rows: Iterator[Row], options: Options, name: str, is_ragged: bool) -> Items:
-    """`is_ragged` says that a row's length means nothing, as in a spreadsheet."""
-    top = list(itertools.islice(rows, HEADER_ROWS))
-    if all(_is_empty(cells) for _, cells in top):
+def read(file: InputFile, options: ReadOptions) -> Items:
+    return read_table(table_in(file, options), options, file.name, file.title)
+
+
+def read_table(table: Table, options: ReadOptions, name: str, title: str) -> Items:
+    if table.is_empty:
         return
-    position, columns = _header((cells for _, cells in top), options)
-    if problem := columns.problem():
-        raise (ReadError if "text" in columns.index else NoHeader)(top[position][0], problem)
-    yield Note(f"{name}: columns: {columns.describe()}")
-    yield from (Skip.HEADING for _, cells in top[:position] if not _is_empty(cells))
-
-    above: dict[str, object] = {}
-    for where, row in itertools.chain(top[position + 1 :], rows):
-        if _is_empty(row):
-            yield Skip.EMPTY_ROW
-        elif row == top[position][1]:  # exports joined end to end
-            yield Skip.HEADING
-        else:
-            if not is_ragged:
-                _check_width(row, columns, where)
-            cells = columns.cells(row)
-            if options.fill_down:
-                cells |= {field: value for field, value in above.items() if not as_name(cells[field])}
-                above = {field: cells[field] for field in ("conversation", "date") if field in cells}
-            yield _entry(columns, cells, where)
-
-
-def _entry(columns: Columns, cells: dict[str, object], where: str) -> Entry | Skip:
-    entry = columns.entry(cells, where)
-    if isinstance(entry, Skip):
-        return entry
-    if "conversation" in cells and not entry.conversation:
-        raise ReadError(where, "the conversation is empty; if that means the same as above, give --fill-down")
-    return (columns.names == _KAKAOTALK_FOR_MAC and kakaotalk.placeholder(entry.text)) or entry
-
-
-def _check_width(row: Sequence[object], columns: Columns, where: str) -> None:
-    width = len(columns.names)
-    if len(row) <= columns.index["text"] or not _is_empty(row[width:]):
-        raise ReadError(
-            where,
-            f"the header has {width} cells and this row has {len(row)}; "
-            "a text that holds the separator or a line break must be in quotes",
-        )
+    layout = table.layout
+    if problem := layout.problem():
+        raise (ReadError if "text" in layout.at else NoHeader)(table.where, problem)
+    for field, column in layout.not_found():
+        raise ReadError(table.where, f"{option_of(field)} {shown(column)} is not among the columns")
+    notes: list[Note] = []
+    columns = Columns(layout, options, table.sample, notes)
+    filled = [
+        layout.at[field] for field in ("conversation", "date") if options.fill_down and field in layout.at
+    ]
+    above: Sequence[object] = [None] * len(layout.names)
+    number = 0
+    for item in table.rows():
+        if isinstance(item, Skip):
+            yield item
+            continue
+        (where, row), number = item, number + 1
+        for place in filled:
+            row[place] = row[place] if as_name(row[place]) else above[place]
+        above = row
+        try:
+            draft = columns.draft(row, where)
+        except ValueError as error:
+            raise ReadError(where, str(error)) from None
+        while notes:
+            note = notes.pop(0)
+            yield note._replace(text=f"{name}: {note.text}")
+        if isinstance(draft, Draft) and not draft.conversation:
+            if "conversation" in layout.at:
+                raise ReadError(
+                    where, "the conversation is empty; if that means the same as above, give --fill-down"
+                )
+            if draft.is_ticket:
+                draft = draft._replace(conversation=f"{title}/{number}", key="-")
+        yield draft
+    if not number:
+        yield Note(f"{name}: there are no rows under the header", is_cause=True)
 
 
-def _header(rows: Iterable[Sequence[object]], options: Options) -> tuple[int, Columns]:
+def _header(rows: Sequence[Sequence[object]], options: ReadOptions) -> tuple[int, Layout]:
     """The row that names the most fields."""
-    candidates = [Columns([as_name(cell) for cell in row], options) for row in rows] or [Columns([], options)]
-    return max(enumerate(candidates), key=lambda item: _fitness(item[1]))
+    headers = [[as_name(cell) for cell in row] for row in rows[:HEADER_ROWS]] or [[]]
+    return max(enumerate(Layout(names, options) for names in headers), key=lambda item: _fitness(item[1]))
 
 
-def _fitness(columns: Columns) -> tuple[bool, bool, int, int]:
-    # A data row may hold "user" and "text" too, but it is never fitter than the header above it.
-    usable = not columns.problem()
-    widest = 0 if usable else sum(map(bool, columns.names))
-    return usable, "text" in columns.index, len(columns.index) if "text" in columns.index else 0, widest
+def _fitness(layout: Layout) -> tuple[int, bool, int]:
+    # A data row may hold "user" and "text" too, but it never names more than the header above it.
+    named = len(layout.at) if "text" in layout.at else 0
+    is_usable = not layout.problem()
+    return named if named > 1 or is_usable else 0, is_usable, 0 if is_usable else sum(map(bool, layout.names))
 
 
-def _layout(source: Source, options: Options) -> tuple[str, Columns]:
+def _delimited(file: InputFile, options: ReadOptions) -> tuple[str, Layout]:
     layouts = []
-    for delimiter in _DELIMITERS:
-        rows = csv.reader(io.StringIO(source.head), delimiter=delimiter, skipinitialspace=True)
-        layouts.append((delimiter, _header(itertools.islice(rows, HEADER_ROWS), options)[1]))
+    for delimiter in [each for each in _DELIMITERS if each in file.head] or ",":
+        rows = csv.reader(io.StringIO(file.head), delimiter=delimiter, skipinitialspace=True)
+        layouts.append((delimiter, _header(list(itertools.islice(rows, HEADER_ROWS)), options)[1]))
     return max(layouts, key=lambda layout: _fitness(layout[1]))
 
 
-def _rows(source: Source, delimiter: str, quoted: bool) -> Iterator[Row]:
+def _rows(file: InputFile, delimiter: str, quoted: bool) -> Iterator[Row]:
     reader = csv.reader(
-        (line for _, line in source.lines()),
+        (line for _, line in file.lines()),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -114,19 +148,19 @@ def _rows(source: Source, delimiter: str, quoted: bool) -> Iterator[Row]:
     start = 1
     try:
         for row in reader:
-            yield source.at(start), row
+            yield file.at(start), [unguarded(cell) if cell[:1] == "'" else cell for cell in row]
             start = reader.line_num + 1
     except csv.Error as error:
         raise ReadError(
-            source.at(start), f"a quote is left open, or one inside a text is not doubled ({error})"
+            file.at(start), f"a quote is left open, or one inside a text is not doubled ({error})"
         ) from None
 
 
-def _is_well_quoted(source: Source) -> bool:
+def _is_well_quoted(file: InputFile) -> bool:
     try:
         # A quote that opens in one row and closes in another would swallow the tabs between them.
         return not any(
-            "\t" in str(cell) and "\n" in str(cell) for _, row in _rows(source, "\t", True) for cell in row
+            "\t" in str(cell) and "\n" in str(cell) for _, row in _rows(file, "\t", True) for cell in row
         )
     except ReadError:
         return False

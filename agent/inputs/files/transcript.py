@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
+from agent.inputs.drafts import Draft, Items, Skip
 from agent.inputs.files.chat_log import gather
-from agent.inputs.files.entry import Entry, Items, Options, Skip
-from agent.inputs.files.people import implied_role, plain
-from agent.inputs.files.source import Source
+from agent.inputs.files.file import InputFile
+from agent.inputs.options import ReadOptions
+from agent.inputs.people import implied_role, plain
 
 _DAY = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}"
 _TIME = rf"(?:{_DAY}[T, ]{{1,2}})?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[AaPp][Mm]|Z|\ ?[+-]\d\d:?\d\d)?"
@@ -27,18 +28,18 @@ _DETAIL = re.compile(  # of a heading above the first message
 _MAX_LABELS = 10_000
 
 
-def recognise(source: Source, options: Options) -> bool:
-    return any(map(_match, source.head.split("\n")[:50]))
+def recognise(file: InputFile, options: ReadOptions) -> bool:
+    return any(map(_match, file.head.split("\n")[:50]))
 
 
-def read(source: Source, options: Options) -> Items:
+def read(file: InputFile, options: ReadOptions) -> Items:
     uses: Counter[str] = Counter()
-    for _, line in source.lines():
+    for _, line in file.lines():
         if (said := _match(line)) and (len(uses) < _MAX_LABELS or said["name"] in uses):
             uses[said["name"]] += 1
     number, has_begun = 1, False
 
-    def read_line(line: str, where: str) -> Entry | Skip | None:
+    def read_line(line: str, where: str) -> Draft | Skip | None:
         nonlocal number, has_begun
         if _BREAK.fullmatch(line):
             number, has_begun = number + has_begun, False
@@ -54,10 +55,10 @@ def read(source: Source, options: Options) -> Items:
         if isinstance(role := implied_role(speaker), Skip):
             return role
         has_begun = True
-        conversation = f"{source.title}/{number}" if number > 1 else None
-        return Entry(where, speaker, said["text"], said["before"] or said["after"], role, None, conversation)
+        conversation = f"{file.title}/{number}" if number > 1 else None
+        return Draft(where, speaker, said["text"], said["before"] or said["after"], role, None, conversation)
 
-    return gather(source, read_line)
+    return gather(file, read_line)
 
 
 def _match(line: str) -> re.Match[str] | None:

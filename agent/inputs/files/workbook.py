@@ -6,43 +6,45 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from agent.inputs.files.containers import check_archive
-from agent.inputs.files.entry import Entry, Items, Note, Options, ReadError
-from agent.inputs.files.source import Source, check_size
-from agent.inputs.files.table import NoHeader, Row, read_rows
+from agent.inputs.drafts import Draft, Items, Note, ReadError
+from agent.inputs.files.file import InputFile, check_archive, check_size
+from agent.inputs.files.table import NoHeader, Row, Table, read_table
+from agent.inputs.options import ReadOptions
 
 MAX_WORKBOOK_BYTES = 512 * 2**20  # unpacked; its texts are held in memory, as the format requires
 MAX_ROWS = 2**20  # Excel's own limit
 
 
-def read(source: Source, options: Options) -> Items:
+def read(file: InputFile, options: ReadOptions) -> Items:
     import openpyxl  # slow to import
 
-    with source.open() as file, warnings.catch_warnings():
+    with file.open() as saved, warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore", module="openpyxl"
         )  # about styles and extensions, which we do not read
-        parts = zipfile.ZipFile(file).infolist()
-        check_size(source.name, sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES)
-        check_archive(source.name, parts)
+        parts = zipfile.ZipFile(saved).infolist()
+        check_size(file.name, sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES)
+        check_archive(file.name, parts)
         try:
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
-            yield from _read_sheets(sheets, source, options)
+            sheets = openpyxl.load_workbook(
+                saved, read_only=True, data_only=True, keep_links=False
+            ).worksheets
+            yield from _read_sheets(sheets, file, options)
         except (ParseError, KeyError, IndexError, TypeError, ValueError) as error:
-            raise ReadError(source.name, f"the workbook is damaged ({str(error).splitlines()[0]})") from None
+            raise ReadError(file.name, f"the workbook is damaged ({str(error).splitlines()[0]})") from None
 
 
-def _read_sheets(sheets: list[Any], source: Source, options: Options) -> Items:
+def _read_sheets(sheets: list[Any], file: InputFile, options: ReadOptions) -> Items:
     refusals: list[tuple[str, NoHeader]] = []
     sheets_read = 0
     for sheet in sheets:
-        name = f"{source.name}, sheet {sheet.title}"
-        title = f"{source.title}/{sheet.title}" if sheets_read else source.title
+        name = f"{file.name}, sheet {sheet.title}"
+        title = f"{file.title}/{sheet.title}" if sheets_read else file.title
         has_header = False
         try:
-            for item in read_rows(_rows(sheet, name), options, name, is_ragged=True):
+            for item in read_table(Table(_rows(sheet, name), options, is_ragged=True), options, name, title):
                 has_header = True
-                if isinstance(item, Entry):
+                if isinstance(item, Draft):
                     item = item._replace(conversation=item.conversation or title, key=sheet.title)
                 yield item
         except NoHeader as refusal:

@@ -1,15 +1,18 @@
-"""KakaoTalk's text export, in Korean or English. (On a Mac it is CSV, and read as a table.)
+"""KakaoTalk's text export, in Korean or English.
 
 Android  2024년 1월 31일 오후 9:05, 민지 : text      January 31, 2024, 9:05 PM, Ana : text
 iPhone   2024. 1. 31. 오후 9:05, 민지 : text         Jan 31, 2024 at 21:05, Ana : text
 Windows  [민지] [오후 9:05] text, below a line with the day
+Mac      CSV, under Date,User,Message
 """
 
 import re
 
+from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.files import table
 from agent.inputs.files.chat_log import gather
-from agent.inputs.files.entry import Entry, Items, Options, Skip
-from agent.inputs.files.source import Source
+from agent.inputs.files.file import InputFile
+from agent.inputs.options import ReadOptions
 
 _DAY = (
     r"\d{4}년 \d\d?월 \d\d?일|\d{4}[./-] ?\d\d?[./-] ?\d\d?\.?"
@@ -23,6 +26,7 @@ _NEW_DAY = re.compile(
     rf"-{{3,}} (?:\w+day,? )?({_DAY})(?: \w+)? -{{3,}}\s*|(?:\w+day, ({_DAY})|({_DAY}) \w요일)\s*"
 )
 _TITLE = re.compile(r".*카카오톡 대화|저장한 날짜 ?:|Date Saved ?:|KakaoTalk Chats with ")
+_MAC_HEADER = re.compile(r"\s*+Date\W{1,3}User\W{1,3}Message\W?\n")
 _NOTICE = re.compile(
     r""".{1,200}님(?:이\ (?:들어왔|나갔|(?:부?방장이)\ 되었)|을\ (?:초대하였|초대했|내보냈))습니다\.
         (?:.{0,200}있습니다\.)?
@@ -48,35 +52,37 @@ _DELETED = {
 }
 
 
-def recognise(source: Source, options: Options) -> bool:
-    for line in [line for line in source.head.split("\n") if line.strip()][:5]:
+def recognise(file: InputFile, options: ReadOptions) -> bool:
+    if _MAC_HEADER.match(file.head):
+        return True
+    for line in [line for line in file.head.split("\n") if line.strip()][:5]:
         phone = _PHONE.match(line)
         if _WINDOWS.match(line) or (phone and _SAID.match(phone["rest"] or "")):
             return True
-    return any(map(_TITLE.match, source.head[:1000].split("\n")[1:2]))
+    return any(map(_TITLE.match, file.head[:1000].split("\n")[1:2]))
 
 
-def read(source: Source, options: Options) -> Items:
+def read(file: InputFile, options: ReadOptions) -> Items:
     day = ""
 
-    def read_line(line: str, where: str) -> Entry | Skip | None:
+    def read_line(line: str, where: str) -> Draft | Skip | None:
         nonlocal day
         if found := _NEW_DAY.fullmatch(line):
             day = found[1] or found[2] or found[3]
             return Skip.HEADING
         if found := _WINDOWS.match(line):
-            return Entry(where, found[1], found[3], f"{day} {found[2]}".strip())
+            return Draft(where, found[1], found[3], f"{day} {found[2]}".strip())
         if found := _PHONE.match(line):
             if said := _SAID.match(found["rest"] or ""):
-                return Entry(where, said[1], said[2], f"{found['day']} {found['clock']}")
+                return Draft(where, said[1], said[2], f"{found['day']} {found['clock']}")
             return Skip.SYSTEM if found["rest"] else Skip.HEADING
         return Skip.SYSTEM if _NOTICE.fullmatch(line) else None
 
-    for item in gather(source, read_line):
-        yield (isinstance(item, Entry) and placeholder(item.text)) or item
+    for item in table.read(file, options) if _MAC_HEADER.match(file.head) else gather(file, read_line):
+        yield (isinstance(item, Draft) and _placeholder(item.text)) or item
 
 
-def placeholder(text: str) -> Skip | None:
+def _placeholder(text: str) -> Skip | None:
     text = text.strip()
     if text.removesuffix(".") in _DELETED:
         return Skip.DELETED

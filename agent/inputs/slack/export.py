@@ -1,110 +1,133 @@
-"""Slack's export: a folder a channel, a file a day. A channel is a conversation, and so is each thread."""
+"""Slack's own export (a folder a channel, a file a day), slackdump's files, and saved answers of its API.
+
+A channel is a conversation, and so is each thread.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from agent.inputs.files import json_stream
-from agent.inputs.files.entry import Entry, Items, Options, ReadError, Skip
-from agent.inputs.files.people import Names
-from agent.inputs.files.source import Source
-from agent.inputs.slack.markup import plain_text
+import msgspec
+
+from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.files.file import InputFile
+from agent.inputs.files.json_chats import Chat, Record, chats_in, shaped
+from agent.inputs.options import ReadOptions
+from agent.inputs.people import SpeakerNames
+from agent.inputs.slack.mapping import Post, Profile, draft_of
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
+_DUMP_FILE = re.compile(r"[CDG][A-Z\d]+(?:[-:_]\d+\.\d+)?\.json")  # slackdump's, of a channel or one thread
 _USERS = ("users.json", "org_users.json")
 _CHANNELS = ("channels.json", "groups.json", "mpims.json", "dms.json")
-_SPOKEN = {
-    None,
-    "bot_message",
-    "file_comment",
-    "file_share",
-    "me_message",
-    "reply_broadcast",
-    "thread_broadcast",
-}
-_DELETED = {"message_deleted", "tombstone"}
+_TS = re.compile(r"\d{9,11}\.\d{6}")
 
 
-def is_slack_export(members: Mapping[PurePath, Source]) -> bool:
-    days = [source for path, source in members.items() if _DAY_FILE.fullmatch(path.name)]
+class _Member(Profile, kw_only=True):
+    id: str
+    profile: Profile | None = None
+    is_bot: bool | None = None
+
+
+class _Channel(msgspec.Struct):
+    id: str
+    name: str | None = None
+    members: list[str] | None = None
+
+
+def is_export(members: Mapping[PurePath, InputFile]) -> bool:
+    histories = [file for path, file in members.items() if _is_history(path)]
     has_lists = any(path.name == "channels.json" for path in members)
-    return has_lists or any(b'"ts"' in day.start and b'"message"' in day.start for day in days[:5])
+    return has_lists or any(b'"ts"' in each.start and b'"message"' in each.start for each in histories[:5])
 
 
-def is_message(record: dict[str, Any]) -> bool:
-    return record.get("type") == "message" and "ts" in record and "conversation_id" not in record
+def recognise_chat(chat: Record, message: Record) -> bool:
+    message = _unwrapped(message)
+    if "ts" not in message or "conversation_id" in message:
+        return False
+    has_writer = message.get("user") or message.get("bot_id")
+    is_own_ts = isinstance(message["ts"], str) and _TS.fullmatch(message["ts"])
+    return message.get("type") == "message" or bool(has_writer and is_own_ts and "text" in message)
 
 
-def read(source: Source, options: Options) -> Items:
-    workspace = Workspace(source.parts)
-    days = {path: day for path, day in source.parts.items() if _DAY_FILE.fullmatch(path.name)}
-    for path, day in (days if source.parts else {PurePath(): source}).items():
-        channel = workspace.channel(path.parent.name or source.title)
-        for line, record in json_stream.records(day):
-            entry = workspace.entry(record, channel, day.at(line))
-            yield entry._replace(key=str(path.parent)) if isinstance(entry, Entry) else entry
+def read_export(export: InputFile, options: ReadOptions) -> Items:
+    workspace = _Workspace(export.parts)
+    for path, file in export.parts.items():
+        if _DAY_FILE.fullmatch(path.name):
+            yield from workspace.read(chats_in(file), path.parent.name or export.title, str(path.parent))
+        elif _is_history(path):
+            yield from workspace.read(chats_in(file), path.stem, path.stem)
 
 
-class Workspace:
-    def __init__(self, parts: Mapping[PurePath, Source]) -> None:
-        self._speakers = Names()
-        self._names: dict[str, str] = {}  # of users and channels, by id
-        self._bots = {"USLACKBOT"}
-        self._direct: dict[str, str] = {}
-        for user in _listed(parts, _USERS):
-            self._names[user["id"]] = _name(user.get("profile")) or _name(user) or user["id"]
-            if user.get("is_bot"):
-                self._bots.add(user["id"])
-        for channel in _listed(parts, _CHANNELS):
-            if channel.get("name"):
-                self._names[channel["id"]] = str(channel["name"])
-            elif isinstance(members := channel.get("members"), list):
-                self._direct[channel["id"]] = ", ".join(
-                    self._names.get(str(each), str(each)) for each in members
-                )
+def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> Items:
+    return _Workspace({}).read(chats, file.title, ".")
 
-    def channel(self, folder: str) -> str:
-        """The folder of a direct conversation has only an id."""
-        return self._direct.get(folder) or folder
 
-    def entry(self, record: Any, channel: str, where: str) -> Entry | Skip:
-        try:
-            return self._entry(record, channel, where)
-        except (AttributeError, KeyError, TypeError) as error:
-            raise ReadError(where, f"this is not a slack message ({error!r})") from None
+class _Workspace:
+    def __init__(self, parts: Mapping[PurePath, InputFile]) -> None:
+        self._speakers = SpeakerNames()
+        self._names: dict[str, str] = {}  # of members and channels, by id
+        self._bots: set[str] = set()
+        self._direct: dict[str, str] = {}  # the members of each conversation that has no name
+        for where, record in _listed(parts, _USERS):
+            member = shaped(record, _Member, where, "a Slack member")
+            self._names[member.id] = (member.profile and member.profile.shown) or member.shown or member.id
+            if member.is_bot:
+                self._bots.add(member.id)
+        for where, record in _listed(parts, _CHANNELS):
+            channel = shaped(record, _Channel, where, "a Slack channel")
+            if channel.name:
+                self._names[channel.id] = channel.name
+            elif channel.members:
+                self._direct[channel.id] = ", ".join(self._names.get(each, each) for each in channel.members)
+        self._ids = {name: each for each, name in self._names.items() if each[:1] in "CG"}
 
-    def _entry(self, record: dict[str, Any], channel: str, where: str) -> Entry | Skip:
-        if (subtype := record.get("subtype")) not in _SPOKEN or record.get("type", "message") != "message":
-            return Skip.DELETED if subtype in _DELETED else Skip.SYSTEM
-        if not (text := plain_text(record.get("text") or "", self._names)).strip():
-            return Skip.MEDIA if any(map(record.get, ("files", "attachments", "blocks"))) else Skip.BLANK
-        user = record.get("user") or record.get("comment", {}).get("user")
-        # People from other workspaces, and bots, are not in users.json.
-        name = self._names.get(user) or _name(record.get("user_profile")) or record.get("username")
-        if not (name := name or _name(record.get("bot_profile")) or user or record.get("bot_id")):
-            return Skip.NO_SPEAKER
-        is_bot = subtype == "bot_message" or record.get("bot_id") or user in self._bots
-        thread = record.get("thread_ts")
-        return Entry(
-            where,
-            speaker=self._speakers.of(user, str(name)),
-            text=text,
-            time=record["ts"],
-            role="bot" if is_bot else "user",
-            message_id=str(record["ts"]),
-            conversation=f"{channel}/{thread}" if thread else channel,
+    def read(self, chats: Iterable[Chat], title: str, key: str) -> Items:
+        for chat in chats:
+            for where, record in chat.messages:
+                record = _unwrapped(record)
+                channel, name = _channel(record, chat.fields)
+                name = name or self._names.get(channel) or channel or title
+                replies = record.get("slackdump_thread_replies")
+                for each in (record, *(replies if isinstance(replies, list) else ())):
+                    post = shaped(each, Post, where, "a Slack message")
+                    if replies and not post.thread_ts:
+                        post.thread_ts = record["ts"]
+                    yield self._draft(post, where, name, channel or self._ids.get(name), channel or key)
+
+    def _draft(self, post: Post, where: str, channel: str, channel_id: str | None, key: str) -> Draft | Skip:
+        if isinstance(draft := draft_of(post, self._names, where), Skip):
+            return draft
+        name = self._direct.get(channel, channel)
+        return draft._replace(
+            speaker=self._speakers.of(draft.speaker_id, draft.speaker),
+            role="bot" if post.member in self._bots else draft.role,
+            conversation=f"{name}/{post.thread_ts}" if post.thread_ts else name,
+            key=key,
+            tags={"channel": channel, "channel_id": channel_id} if channel_id else {"channel": channel},
         )
 
 
-def _listed(parts: Mapping[PurePath, Source], names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
-    for source in (source for path, source in parts.items() if path.name in names):
-        for line, item in json_stream.records(source):
-            if not isinstance(item, dict) or not isinstance(item.get("id"), str):
-                raise ReadError(source.at(line), "every item of this list must have an `id`")
-            yield item
+def _channel(record: Record, chat: Record) -> tuple[str, str]:
+    """The id and the name, as far as a message or the fields around it give them."""
+    stated: Any = record.get("channel") or chat.get("channel") or chat.get("channel_id") or chat.get("id")
+    if isinstance(stated, dict):
+        return str(stated.get("id") or ""), str(stated.get("name") or "")
+    return str(stated or ""), str(chat.get("name") or chat.get("channel_name") or "")
 
 
-def _name(profile: object) -> str:
-    fields = profile if isinstance(profile, dict) else {}
-    return str(fields.get("real_name") or fields.get("display_name") or fields.get("name") or "")
+def _unwrapped(record: Record) -> Record:
+    """A log of events has each message in its envelope."""
+    event = record.get("event")
+    return event if record.get("type") == "event_callback" and isinstance(event, dict) else record
+
+
+def _is_history(path: PurePath) -> bool:
+    return bool(_DAY_FILE.fullmatch(path.name) or _DUMP_FILE.fullmatch(path.name))
+
+
+def _listed(parts: Mapping[PurePath, InputFile], names: tuple[str, ...]) -> Iterator[tuple[str, Record]]:
+    for path, file in parts.items():
+        if path.name in names:
+            yield from (each for chat in chats_in(file) for each in chat.messages)

@@ -1,48 +1,32 @@
-"""The Slack Events API. A channel is one conversation, and each of its threads is another."""
+"""Slack's events. A channel is one conversation, and each of its threads is another."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated
 
 import msgspec
 
 from agent import settings
-from agent.engine.messages import Message, Role
+from agent.inputs.drafts import Skip
 from agent.inputs.platform import (
-    ALERT_MARK,
     Account,
     Call,
-    Deletion,
+    FirstPost,
     News,
+    changed,
     hex_signature,
     is_recent,
+    live_message,
     same_secret,
     speaker_name,
 )
-from agent.inputs.slack.markup import plain_text
+from agent.inputs.slack.mapping import Post, Ts, draft_of
 from agent.inputs.slack.names import SlackNames
 
-_SPOKEN = {None, "bot_message", "file_share", "me_message", "thread_broadcast"}
-_SLACKBOT = "USLACKBOT"
 
-_Ts = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,11}(\.[0-9]{1,9})?$")]
-
-
-class _Post(msgspec.Struct, kw_only=True):
-    ts: _Ts
-    thread_ts: str | None = None
-    subtype: str | None = None
-    text: str | None = None
-    user: str | None = None
-    bot_id: str | None = None
-    app_id: str | None = None
-
-
-class _MessageEvent(_Post):
+class _MessageEvent(Post):
     channel: str
-    deleted_ts: str | None = None
-    message: _Post | None = None
-    previous_message: _Post | None = None
+    deleted_ts: Ts | None = None
+    message: Post | None = None
+    previous_message: Post | None = None
 
 
 class _Envelope(msgspec.Struct):
@@ -84,38 +68,48 @@ def read(body: bytes, account: Account) -> News:
         return News()
     event = msgspec.convert(envelope.event, _MessageEvent)
     if event.deleted_ts:
-        return _deleted(event.channel, event.deleted_ts, event.previous_message)
-    # Deleting a post that has replies does not remove it, but changes it into a "tombstone".
-    if event.message and event.message.subtype == "tombstone":
-        return _deleted(event.channel, event.message.ts, event.message)
-    speaker, text = event.user or event.bot_id, event.text or ""
-    is_ours = event.bot_id and (event.app_id == envelope.api_app_id or text.startswith(ALERT_MARK))
-    if event.subtype not in _SPOKEN or not speaker or is_ours:
+        places = _places(event.channel, event.previous_message or Post(ts=event.deleted_ts))
+        return changed(places, event.deleted_ts, Skip.DELETED, None)
+    if event.message:
+        return _changed(event.channel, event.message, event.previous_message)
+    return News() if event.bot_id and event.app_id == envelope.api_app_id else _posted(event, account)
+
+
+def _posted(event: _MessageEvent, account: Account) -> News:
+    if isinstance(draft := draft_of(event, {}), Skip):
         return News()
-    name = account.name_of(event.user) if account.name_of and event.user else None
-    thread = event.thread_ts or (event.ts if event.channel in account.ticket_channels else None)
-    message = Message(
-        conversation_id=_conversation(event.channel, thread),
-        message_id=event.ts,
-        speaker=speaker_name(name, speaker) if name else speaker,
-        text=plain_text(text),
-        role=_role(event, account),
-        timestamp=datetime.fromtimestamp(float(event.ts), UTC),
+    name_of = account.name_of or (lambda _: None)
+    member = event.member or event.bot_id or draft.speaker
+    name = (event.member and name_of(event.member)) or draft.speaker
+    draft = draft._replace(
+        speaker=speaker_name(name, member if name != member else ""),
+        role="agent" if event.member in account.agents else draft.role,
+        tags={"channel": name_of(event.channel) or event.channel, "channel_id": event.channel},
     )
-    return News([message])
+    is_ticket = event.channel in account.ticket_channels
+    conversation = _conversation(event.channel, event.thread_ts or (event.ts if is_ticket else None))
+    news = News([live_message(draft, conversation)])
+    if event.thread_ts and event.thread_ts != event.ts and not is_ticket:
+        news = news._replace(
+            first_posts=[FirstPost(_conversation(event.channel, None), event.thread_ts, conversation)]
+        )
+    # A message that is fetched after an outage may have been stored before, and edited since.
+    return news._replace(edits=_changed(event.channel, event, None).edits) if event.edited else news
 
 
-def _role(post: _Post, account: Account) -> Role:
-    if post.user in account.agents:
-        return "agent"
-    return "bot" if post.bot_id or post.user == _SLACKBOT else "user"
+def _changed(channel: str, post: Post, before: Post | None) -> News:
+    """Link previews and replies change a message too. A deleted post with replies becomes a "tombstone"."""
+    now = draft_of(post, {})
+    is_edit = now != draft_of(before, {}) if before else post.edited
+    if not is_edit and now is not Skip.DELETED:
+        return News()
+    return changed(_places(channel, post), post.ts, now, post.edited)
 
 
-def _deleted(channel: str, ts: str, post: _Post | None) -> News:
-    """A thread's first post may have been filed under the channel or under the thread."""
-    thread = post.thread_ts if post and post.thread_ts else ts
-    threads = [None, ts] if thread == ts else [thread]
-    return News(deletions=[Deletion(_conversation(channel, thread), ts) for thread in threads])
+def _places(channel: str, post: Post) -> list[str]:
+    """A thread's first post may be in the channel, in the thread, or in both."""
+    thread = post.thread_ts or post.ts
+    return [_conversation(channel, each) for each in ([None, thread] if thread == post.ts else [thread])]
 
 
 def _conversation(channel: str, thread: str | None) -> str:

@@ -4,21 +4,20 @@ import re
 from collections.abc import Mapping
 from xml.sax.saxutils import unescape
 
-from agent.inputs.short_codes import emojize
+from agent.inputs.markup.short_codes import emojize
 
 _REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _LITERAL = re.compile(r"(```.+?```|`[^`\n]+`|<[^<>]+>)", re.DOTALL)
 _STYLES = [
     re.compile(rf"(?<![^\W_]){mark}(?=\S)([^{mark}\n]+)(?<=\S){mark}(?![^\W_])") for mark in (r"\*", "~", "_")
 ]
-_QUOTE_MARK = re.compile(r"^(?:&gt;){1,3} ", re.MULTILINE)
 _GAP = "\0"  # stands in for code and references, inside which `_` and `:x:` mean nothing
 
 
 def plain_text(text: str, names: Mapping[str, str] | None = None) -> str:
-    """`names` gives user and channel ids their names. Code blocks keep their fences, to be known as code."""
+    """`names` gives user and channel ids their names."""
     parts = _LITERAL.split(text.replace(_GAP, ""))
-    prose = emojize(_QUOTE_MARK.sub("", _GAP.join(parts[::2])))
+    prose = emojize(_GAP.join(parts[::2]))
     for style in _STYLES:
         prose = style.sub(r"\1", prose)
     literals = [_literal(part, names or {}) for part in parts[1::2]]

@@ -42,6 +42,8 @@ class SlackNames:
         self._resting_until = 0.0
 
     def __call__(self, member_id: str) -> str | None:
+        if not member_id.startswith(("U", "W")):
+            return None
         try:
             return self._remembered(member_id)
         except LookupError:

@@ -1,42 +1,73 @@
 """Telegram Desktop's result.json, of one chat or of all (core.telegram.org/import-export)."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from agent.inputs.files.entry import Entry, Skip
-from agent.inputs.files.people import Names, plain
+import msgspec
+
+from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.files.file import InputFile
+from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.options import ReadOptions
+from agent.inputs.people import SpeakerNames
+from agent.inputs.telegram.mapping import Run, role_of, tags_of, text_of
 
 _MEDIA = {"photo", "file", "media_type", "poll", "location_information", "contact_information", "game_title"}
 
 
-def recognise(chat: dict[str, Any], message: dict[str, Any]) -> bool:
+class _Styled(msgspec.Struct):
+    type: str = "plain"
+    text: str = ""
+
+
+class _Post(msgspec.Struct):
+    id: int | str | None = None
+    type: str = ""
+    date: str | int | None = None  # in the exporter's time zone
+    date_unixtime: str | int | None = None
+    sender: str | int | None = msgspec.field(name="from", default=None)
+    from_id: str | int | None = None
+    text: str | int | list[str | _Styled] | None = None  # a list, if it has links or styles
+    rich_message: Any = None
+    sticker_emoji: str | None = None
+
+
+def recognise_chat(chat: Record, message: Record) -> bool:
     own_fields = {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
     is_own = bool(own_fields) or {"date", "from"} <= message.keys()
-    return is_own and _kind(message) in ("message", "service", "unsupported")
+    is_of_a_kind = str(message.get("type")).lower().strip() in ("message", "service", "unsupported")
+    return is_own and is_of_a_kind and bool(chat or "date_unixtime" in message)
 
 
-def entry(chat: dict[str, Any], message: dict[str, Any], names: Names, where: str) -> Entry | Skip:
-    if _kind(message) != "message":
+def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> Items:
+    names = SpeakerNames()
+    for chat in chats:
+        for where, record in chat.messages:
+            draft = _draft(shaped(record, _Post, where, "a Telegram message"), chat.fields, names, where)
+            yield Skip.MEDIA if draft is Skip.BLANK and _MEDIA & record.keys() else draft
+
+
+def _draft(post: _Post, chat: Record, names: SpeakerNames, where: str) -> Draft | Skip:
+    if post.type.lower().strip() != "message":
         return Skip.SYSTEM
-    text = message.get("text") or ""
-    if not isinstance(text, str):  # a text with links or styles is a list of runs
-        text = "".join(run if isinstance(run, str) else run["text"] for run in text)
-    if not text.strip():
-        return Skip.MEDIA if _MEDIA & message.keys() else Skip.BLANK
-    account = message.get("from_id")
-    unnamed = "Saved Messages" if chat.get("type") == "saved_messages" else "Deleted Account"
+    pieces = post.text if isinstance(post.text, list) else [str(post.text or "")]
+    runs = [Run("plain", each) if isinstance(each, str) else Run(each.type, each.text) for each in pieces]
+    if isinstance(text := text_of(runs, post.rich_message, post.sticker_emoji), Skip):
+        return text
+    kind, chat_id, account = str(chat.get("type")), chat.get("id", ""), str(post.from_id or "")
+    is_group = kind.endswith("group")
+    unnamed = "Saved Messages" if kind == "saved_messages" else "Deleted Account"
     # In a chat with one other account, the chat has that account's id.
-    is_bot = chat.get("type") == "bot_chat" and str(account).removeprefix("user") == str(chat.get("id"))
-    return Entry(
+    is_bot = kind == "bot_chat" and account.removeprefix("user") == str(chat_id)
+    return Draft(
         where,
-        speaker=names.of(account, str(message.get("from") or "Deleted Account")),
+        speaker=names.of(account, str(post.sender or "Deleted Account")),
         text=text,
-        time=message.get("date_unixtime") or message.get("date"),  # `date` is in the exporter's time zone
-        role="bot" if is_bot else "user",
-        message_id=str(message["id"]) if "id" in message else None,
-        conversation=str(chat.get("name") or unnamed),
-        key=str(chat.get("id", "")),
+        time=post.date_unixtime or post.date,
+        role=role_of(is_bot, is_group and account == f"channel{chat_id}"),
+        message_id=None if post.id is None else str(post.id),
+        conversation=str(chat.get("name") or unnamed) if chat else None,
+        key=str(chat_id),
+        speaker_id=account.replace("user", "").replace("channel", "-100") or None,  # as the Bot API counts
+        tags=tags_of(str(chat.get("name") or "") if is_group or kind.endswith("channel") else None),
     )
-
-
-def _kind(message: dict[str, Any]) -> str:
-    return plain(str(message.get("type")))

@@ -1,15 +1,26 @@
-"""Telegram Bot API webhooks. A chat is one conversation, and each forum topic is another."""
+"""The Bot API's updates. A chat is one conversation, and each forum topic is another."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
 from agent import settings
-from agent.engine.messages import Message, Role
-from agent.inputs.platform import Account, Call, Deletion, News, same_secret, speaker_name
-from agent.inputs.short_codes import emojize
+from agent.engine.messages import Role
+from agent.inputs.drafts import Draft, Skip
+from agent.inputs.platform import (
+    Account,
+    Call,
+    Deletion,
+    News,
+    changed,
+    live_message,
+    same_secret,
+    speaker_name,
+)
+from agent.inputs.telegram.mapping import Run, role_of, tags_of, text_of
+
+_MEANINGFUL = {"pre", "blockquote", "expandable_blockquote", "bot_command"}  # other entities only decorate
 
 
 class _Party(msgspec.Struct):
@@ -53,7 +64,10 @@ class _Post(msgspec.Struct):
     text: str = ""  # formatting comes apart from it, in `entities`
     entities: list[_Entity] = []
     caption: str = ""
+    caption_entities: list[_Entity] = []
+    rich_message: Any = None
     sticker: _Sticker | None = None
+    location: Any = None
 
 
 class _Deleted(msgspec.Struct):
@@ -66,6 +80,8 @@ class _Update(msgspec.Struct):
     update_id: int
     message: _Post | None = None
     business_message: _Post | None = None
+    edited_message: _Post | None = None
+    edited_business_message: _Post | None = None
     deleted_business_messages: _Deleted | None = None
 
 
@@ -87,25 +103,46 @@ def read(body: bytes, account: Account) -> News:
     if deleted := update.deleted_business_messages:
         conversation = _conversation(deleted.chat, deleted.business_connection_id)
         return News(deletions=[Deletion(conversation, str(number)) for number in deleted.message_ids])
-    post = update.message or update.business_message
-    # For a post in a chat's name, `from` holds a made-up user.
-    author = post and (post.sender_chat or post.sender)
-    if not post or not author or _is_bare_command(post):
+    edited = update.edited_message or update.edited_business_message
+    if not (post := update.message or update.business_message or edited):
         return News()
-    text = post.text or post.caption or (post.sticker.emoji if post.sticker else "")
-    message = Message(
-        conversation_id=_conversation(post.chat, post.business_connection_id or _topic(post)),
-        message_id=str(post.message_id or f"update-{update.update_id}"),  # ephemeral messages are all 0
-        speaker=_speaker(author),
-        text=emojize(text),
-        role=_role(post, author, account),
-        timestamp=datetime.fromtimestamp(post.date, UTC),
+    conversation = _conversation(post.chat, post.business_connection_id or _topic(post))
+    message_id = str(post.message_id or f"update-{update.update_id}")  # ephemeral messages are all 0
+    draft = _draft(post, message_id, account)
+    if edited:
+        # A live location is edited every few seconds, and never had a text.
+        return News() if post.location else changed([conversation], message_id, draft, update.update_id)
+    return News() if isinstance(draft, Skip) else News([live_message(draft, conversation)])
+
+
+def _draft(post: _Post, message_id: str, account: Account) -> Draft | Skip:
+    runs = _runs(post.text, post.entities) if post.text else _runs(post.caption, post.caption_entities)
+    if isinstance(
+        text := text_of(runs, post.rich_message, post.sticker.emoji if post.sticker else None), Skip
+    ):
+        return text
+    # For a post in a chat's name, `from` holds a made-up user.
+    if not (author := post.sender_chat or post.sender):
+        return Skip.NO_SPEAKER
+    role, tags = _role(post, author, account), tags_of(post.chat.title)
+    return Draft(
+        "", _speaker(author), text, post.date, role, message_id, speaker_id=str(author.id), tags=tags
     )
-    return News([message] if text else [])
 
 
-def _is_bare_command(post: _Post) -> bool:
-    return _Entity("bot_command", 0, len(post.text)) in post.entities
+def _runs(text: str, entities: list[_Entity]) -> list[Run]:
+    units = text.encode("utf-16-le")  # in which offsets count
+
+    def piece(start: int, end: int) -> str:
+        return units[2 * start : 2 * end].decode("utf-16-le", errors="ignore")
+
+    runs, done = [], 0
+    for entity in sorted(entities, key=lambda each: (each.offset, -each.length)):
+        if entity.type in _MEANINGFUL and entity.offset >= done and entity.length > 0:
+            end = entity.offset + entity.length
+            runs += [Run("plain", piece(done, entity.offset)), Run(entity.type, piece(entity.offset, end))]
+            done = end
+    return [*runs, Run("plain", piece(done, len(units)))]
 
 
 def _topic(post: _Post) -> int | None:
@@ -127,11 +164,10 @@ def _speaker(author: _Party) -> str:
 
 
 def _role(post: _Post, author: _Party, account: Account) -> Role:
-    if author.is_bot or post.sender_business_bot or post.is_from_offline or post.is_automatic_forward:
-        return "bot"
-    if {str(author.id), author.username.lower()} & {name.lstrip("@").lower() for name in account.agents}:
-        return "agent"
-    if post.business_connection_id:
-        return "user" if author.id == post.chat.id else "agent"  # the chat bears the customer's id
-    is_anonymous_admin = post.sender_chat and post.sender_chat.id == post.chat.id
-    return "agent" if is_anonymous_admin else "user"
+    is_bot = author.is_bot or post.sender_business_bot or post.is_from_offline or post.is_automatic_forward
+    role = role_of(bool(is_bot), bool(post.sender_chat and post.sender_chat.id == post.chat.id))
+    team = {name.lstrip("@").lower() for name in account.agents}
+    is_owner = post.business_connection_id and author.id != post.chat.id  # the chat has the customer's id
+    return (
+        "agent" if role == "user" and (is_owner or {str(author.id), author.username.lower()} & team) else role
+    )

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from agent.inputs.files.entry import ReadError, Skip
-from agent.inputs.files.source import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
+from agent.inputs.drafts import ReadError, Skip
+from agent.inputs.files.file import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
 from tests.support.replays import read_paths, write
 
 WHATSAPP = "[15/01/2026, 21:05:00] Ana: Hi\n"
@@ -98,7 +98,8 @@ def test_a_later_file_gets_other_message_ids_so_that_a_worker_does_not_drop_it(r
 
 def test_the_format_can_be_named(read):
     text = "15/01/2026 21:05 - Ana: <Media omitted>"
-    assert not read("a.txt", text).messages
+    with pytest.raises(ReadError, match="read as whatsapp"):
+        read("a.txt", text)
     assert read("a.txt", text, format="transcript").said == [("Ana", "<Media omitted>")]
 
 

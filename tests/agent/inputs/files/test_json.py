@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agent.engine.messages import parse_message
-from agent.inputs.files.entry import ReadError, Skip
+from agent.inputs.drafts import ReadError, Skip
 
 OWN = [
     {
@@ -52,7 +52,6 @@ def test_our_own_messages_are_read_as_a_worker_reads_them(read, name, content):
     ("line", "complaint"),
     [
         ('{"conversation_id": "c", "speaker": "a", "text": "cut', "not valid JSON: Unterminated string"),
-        ('{"conversation_id": "c", "speaker": "a"}', "no `text`"),
         ('{"conversation_id": "c", "text": "t"}', "no `speaker`"),
         ('{"speaker": "a", "text": "t"}', "`conversation_id` is missing"),
         ('{"conversation_id": "c", "speaker": "a", "text": 5}', "`text` must be a string"),
@@ -78,7 +77,7 @@ def test_a_bad_line_is_named_with_its_cause(read, line, complaint):
     [
         ('[\n{"speaker": "a", "text": "t"},\n{"speaker": "a" "text"}\n]', "3: this is not valid JSON"),
         ('{"messages": [\n{"role": "user", "content": "t"},', "2: .*ends too soon"),
-        ('[\n{"speaker": "a", "text": "t"},\n{"speaker": "a"}\n]', "3: no `text`"),
+        ('[\n{"speaker": "a", "text": "t"},\n{"text": "a"}\n]', "3: no `speaker`"),
         ("[" * 100_000, "1: the JSON is nested too deeply"),
     ],
     ids=lambda value: value[:40],
@@ -118,7 +117,7 @@ def test_a_chat_log_may_have_parts_tool_calls_and_its_id_last(read):
         ("9", "user", "Look"),
         ("9", "bot", "Nice"),
     ]
-    assert result.skipped == {Skip.BLANK: 1, Skip.SYSTEM: 1}
+    assert result.skipped == {Skip.NO_TEXT: 1, Skip.SYSTEM: 1}
 
 
 def test_other_peoples_records_are_read_by_their_usual_keys(read):
@@ -155,7 +154,7 @@ def test_a_telegram_chat_keeps_namesakes_apart_and_joins_styled_text(read):
         telegram(2, "Alex", "user1", ["See ", {"type": "bold", "text": "this"}], date_unixtime="1768511100"),
         telegram(3, "Alex", "user2", "A caption", photo="1.jpg"),
         telegram(4, None, "user3", "Bye"),
-        telegram(5, "Alex", "user1", "", media_type="sticker", sticker_emoji="👍"),
+        telegram(5, "Alex", "user1", "", media_type="voice_message"),
     ]
     result = read("result.json", {"id": 1, "messages": messages, "name": "Trip", "type": "private_group"})
     assert result.said == [("Alex", "See this"), ("Alex (2)", "A caption"), ("Deleted Account", "Bye")]

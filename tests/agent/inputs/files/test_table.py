@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from agent.inputs.files.entry import ReadError, Skip
+from agent.inputs.drafts import ReadError, Skip
 
 HEADER = "conversation_id,speaker,role,text,timestamp\n"
 ROWS = '7,Zoë,user,"Charged twice,\nagain!",2026-01-15T10:00:00Z\n7,Sam,agent,Sorry.,2026-01-15T10:01:00Z\n'

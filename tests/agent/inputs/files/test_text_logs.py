@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from agent.inputs.files.entry import ReadError, Skip
+from agent.inputs.drafts import ReadError, Skip
 
 LRM = "\u200e"
 
@@ -63,8 +63,8 @@ def test_whatsapp_is_read_from_any_phone(read, stamp):
     ],
 )
 def test_whatsapps_own_words_are_skipped_and_counted(read, line, reason):
-    result = read("chat.txt", f"15/01/2026, 21:05 - {line}\n")
-    assert (result.messages, result.skipped) == ([], {reason: 1})
+    result = read("chat.txt", f"15/01/2026, 21:05 - Bo: Hi\n15/01/2026, 21:05 - {line}\n")
+    assert (result.said, result.skipped) == ([("Bo", "Hi")], {reason: 1})
 
 
 @pytest.mark.parametrize(

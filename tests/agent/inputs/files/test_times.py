@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.inputs.files.dates import Dates
-from agent.inputs.files.entry import Options, ReadError
+from agent.inputs.drafts import ReadError
+from agent.inputs.options import ReadOptions
+from agent.inputs.times.order import DateOrder
 
 
 def settle(*values, in_time_order=False, **options):
-    dates = Dates(Options(**options), in_time_order)
+    dates = DateOrder(ReadOptions(**options), in_time_order)
     found = [dates.read(value, f"f:{line}") for line, value in enumerate(values, 1)]
     order = dates.order()
     return [each[order] if isinstance(each, dict) else each for each in found]

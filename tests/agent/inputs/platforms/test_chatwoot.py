@@ -17,7 +17,7 @@ def read(**fields):
 @pytest.mark.parametrize("created_at", ["2026-01-05T10:00:00.000Z", 1767607200, "2026-01-05 10:00:00 UTC"])
 def test_a_contacts_post_is_a_users_message(created_at):
     time = datetime(2026, 1, 5, 10, tzinfo=UTC)
-    expected = Message("chatwoot:1:12", "345", "Ana Lima", "You charged me twice!", "user", time)
+    expected = Message("chatwoot:1:12", "345", "Ana Lima", "You charged me twice!", "user", time, "8", {"inbox": "Website"})
     assert read(created_at=created_at).messages == [expected]
 
 
@@ -51,11 +51,11 @@ def test_people_get_their_roles(fields, speaker, role):
         {"message_type": "outgoing", "sender": AGENT, "private": True},
         {"message_type": "activity", "content": "Conversation was marked resolved"},
         {"content": None, "attachments": [{"id": 1, "file_type": "image"}]},
-        {"event": "message_updated"},
+        {"event": "message_updated", "private": True},
         {"event": "conversation_created", "conversation": None},
     ],
 )
-def test_private_notes_activity_and_updates_are_not_messages(fields):
+def test_private_notes_activity_and_other_events_are_not_messages(fields):
     assert read(**fields) == News()
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.inputs import markdown
-from agent.inputs.short_codes import emojize
+from agent.inputs.markup import markdown
+from agent.inputs.markup.short_codes import emojize
 from agent.inputs.slack import markup
 
 
@@ -15,7 +15,7 @@ from agent.inputs.slack import markup
         ("<https://example.com|my order> <mailto:a@example.com|a@example.com>", "my order a@example.com"),
         ("<@U1> <@U2> <#C1|billing> <#C2|>", "@ana @U2 #billing #C2"),
         ("<!here> <!subteam^S1|@oncall> <!date^1767607200^{date}|5 January>", "@here @oncall 5 January"),
-        ("&gt; quoted\n1 &lt; 2 &amp;amp; &lt;@U1&gt;", "quoted\n1 < 2 &amp; <@U1>"),
+        ("&gt; quoted\n1 &lt; 2 &amp;amp; &lt;@U1&gt;", "> quoted\n1 < 2 &amp; <@U1>"),
         ("snake_case_name and 2 * 3 * 4", "snake_case_name and 2 * 3 * 4"),
         ("run `a _b_ :x:` or ```*c* &lt;d&gt;```", "run a _b_ :x: or ```*c* <d>```"),
         (":white_check_mark: _done_ :our_own_logo:", "✅ done :our_own_logo:"),
@@ -30,7 +30,7 @@ def test_slack_markup_becomes_what_a_reader_sees(written, plain):
     [
         ("**Still** _not_ ~~fixed~~ :rage:", "Still not fixed 😡"),
         ("[my order](https://example.com) and `code`", "my order and code"),
-        ("one\\\ntwo\n\n> three\n\n1. four\n- five", "one\ntwo\nthree\n1. four\n- five"),
+        ("one\\\ntwo\n\n> three\n\n1. four\n- five", "one\ntwo\n> three\n1. four\n- five"),
         ("I typed <order id> & got 2 * 3", "I typed <order id> & got 2 * 3"),
         ("[error]: refund", "[error]: refund"),
         ("```\nlog *line*\n```", "```\nlog *line*\n```"),

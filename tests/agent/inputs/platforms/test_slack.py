@@ -22,7 +22,8 @@ def read(account=ACCOUNT, **event):
 
 def test_a_channel_post_is_a_users_message():
     time = datetime(2026, 1, 5, 10, 0, 0, 100, UTC)
-    assert read().messages == [Message("slack:C01", TS, "U01ANA", "You charged me twice!", "user", time)]
+    tags = {"channel": "C01", "channel_id": "C01"}
+    assert read().messages == [Message("slack:C01", TS, "U01ANA", "You charged me twice!", "user", time, "U01ANA", tags)]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_a_members_name_is_looked_up_once():
         account = Account("secret", name_of=SlackNames("xoxb-1", api.url, seconds_to_answer=60))
         speakers = [read(account).messages[0].speaker for _ in range(2)]
     assert speakers == ["Ana Lima (U01ANA)"] * 2
-    (request,) = api.received
+    (request,) = [each for each in api.received if "U01ANA" in each.path]
     assert request.path.endswith("/users.info?user=U01ANA")
     assert request.headers["authorization"] == "Bearer xoxb-1"
 

@@ -11,7 +11,7 @@ _CODE = re.compile(r":([\w+-]{1,64}):(?!\d)|(?<!\d):([\w+-]{1,64}):", re.ASCII)
 
 def emojize(text: str) -> str:
     """Unknown codes, such as a workspace's own emoji, stay as they are."""
-    return _CODE.sub(_emoji, text)
+    return _CODE.sub(_emoji, text) if ":" in text else text
 
 
 def _emoji(code: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""Dates and times, as apps and spreadsheets write them in any country."""
