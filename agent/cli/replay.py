@@ -99,7 +99,8 @@ def replay(
     """Analyse recorded chats, with no server.
 
     FILE is JSON Lines, JSON, CSV, TSV, xlsx, a `Name: text` transcript, an export of Slack, Telegram,
-    Discord, Messenger, Instagram, WhatsApp, KakaoTalk or a help desk, a folder or zip of those, or - for standard input.
+    Discord, Messenger, Instagram, WhatsApp, KakaoTalk or a help desk, a folder or zip of those,
+    or - for standard input.
     """
     if given["show_rules"]:
         _print_rules(given["model"])

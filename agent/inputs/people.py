@@ -18,7 +18,7 @@ _LABELS: dict[Role | Skip, str] = {
         customersupport customerservice customercare customersuccess outbound outgoing out sent mitarbeiter
         mitarbeiterin agente atendente administrador administrateur conseiller operatore medewerker оператор
         агент 상담원 상담사 エージェント 担当者 客服""",
-    "bot": "bot assistant chatbot ai gpt chatgpt model agentbot aiagent virtualagent template automation 챗봇",
+    "bot": "bot assistant chatbot ai gpt chatgpt model agentbot aiagent virtualagent template 챗봇",
     Skip.SYSTEM: "system developer tool function activity",
     Skip.PRIVATE: "note internalnote privatenote whisper",
 }

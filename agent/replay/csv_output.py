@@ -1,6 +1,7 @@
 """The results as CSV, one row a message."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import IO
@@ -17,7 +18,9 @@ class CsvOutput:
     def __init__(self, file: IO[str], emotions: Sequence[str]) -> None:
         self._file, self._emotions = file, emotions
         self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        self._writer.writerow([*_COLUMNS.split(), *(f"score_{label}" for label in emotions)])
+        self._writer.writerow(
+            [*_COLUMNS.split(), *(f"score_{label}" for label in emotions), "speaker_id", "tags"]
+        )
 
     def show(self, outcomes: Iterable[Outcome]) -> None:
         for analysis, alerts, _ in outcomes:
@@ -30,6 +33,8 @@ class CsvOutput:
                 *((cause.cause, cause.confidence) if cause else ("", "")),
                 ", ".join(alert.rule for alert in alerts),
                 *(emotion.scores[label] for label in self._emotions),
+                message.speaker_id or "",
+                json.dumps(message.tags, ensure_ascii=False) if message.tags else "",
             ]
             self._writer.writerow(map(_as_text, cells))
         self._file.flush()

@@ -104,7 +104,11 @@ def test_a_mistyped_label_is_refused_with_its_line(tmp_path):
         ("a.jsonl", b'{"conversation_id": 1, "text": "x"}', "has an `emotion` or a `cause`"),
         ("a.csv", CLEAN.encode("cp1252"), "save it as CSV UTF-8"),
         ("a.csv", b"id,body\n1,x\n", "no row names the columns"),
-        ("a.csv", b"conversation_id,text,emotion\n1,well, no,calm\n", "a.csv:2: the header has 3 cells and this row has 4"),
+        (
+            "a.csv",
+            b"conversation_id,text,emotion\n1,well, no,calm\n",
+            "a.csv:2: the header has 3 cells and this row has 4",
+        ),
         ("a.csv", b'conversation_id,text\n1,"open\n2,x\n', "unexpected end"),
         ("a.xlsx", b"PK", "save labelled messages as .jsonl or .csv"),
     ],

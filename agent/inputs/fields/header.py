@@ -59,7 +59,7 @@ class Header:
         ]
 
     def is_one_of(self, place: int | None, usual: Iterable[str]) -> bool:
-        return place in self.find(usual)
+        return place in set(self.find(usual))
 
     def person_at(self, place: int) -> str:
         """The stem of a person's columns: `updater` for `Updater name`."""

@@ -15,11 +15,11 @@ WRAPPERS = frozenset(
     "payload after data fulldocument detail event record value message comment item object body".split()
 )
 
-TEXT = """text utterance messagetext messagebody messagecontent chatmessage plainbody bodytext bodyplain textbody
-    plaintext message content body msg comment commentbody commenttext commentcontent sentence transcript value
-    line contents contenttext contentparts contentvalue contentbody bodycontent textvalue parts htmlbody bodyhtml
-    nachricht kommentar mensaje comentario mensagem comentário texto texte commentaire messaggio bericht
-    сообщение 메시지 내용 발화 メッセージ 本文 消息 内容""".split()
+TEXT = """text utterance messagetext messagebody messagecontent chatmessage plainbody bodytext bodyplain
+    textbody plaintext message content body msg comment commentbody commenttext commentcontent sentence
+    transcript value line contents contenttext contentparts contentvalue contentbody bodycontent textvalue
+    parts htmlbody bodyhtml nachricht kommentar mensaje comentario mensagem comentário texto texte
+    commentaire messaggio bericht сообщение 메시지 내용 발화 メッセージ 本文 消息 内容""".split()
 EQUALLY_TEXT = frozenset("message content body msg comment".split())
 # The text of a row that is a whole ticket.
 DESCRIPTION = """descriptiontext description ticketdescription casedescription issuedescription
@@ -43,7 +43,8 @@ SPEAKER = [
     *_joined("user participant person", NAME_ENDINGS),
     "name",
     *_joined(f"{_WRITERS} user", ("email", "id")),
-    *"absender sprecher verfasser autor remitente remetente auteur expéditeur автор 화자 보낸사람 이름".split(),
+    *"""absender sprecher verfasser autor remitente remetente auteur expéditeur автор 화자 보낸사람
+        이름""".split(),
 ]
 REQUESTERS = (
     "requester requestor customer contact reporter client caller visitor anfragender solicitante demandeur"
@@ -52,8 +53,9 @@ REQUESTER = _joined(REQUESTERS, (*NAME_ENDINGS, "email", "id"))
 OTHER_REQUESTER = "fullname suppliedname submitter submittername email".split()  # in a table of tickets
 ASSIGNEES = "assignee assignedto agent owner"
 
-ROLE = """role speakerrole senderrole authorrole updaterrole userrole speakertype sendertype authortype usertype
-    actortype participanttype participantrole direction messagedirection rolle rol rôle 역할""".split()
+ROLE = """role speakerrole senderrole authorrole updaterrole userrole speakertype sendertype authortype
+    usertype actortype participanttype participantrole direction messagedirection rolle rol rôle
+    역할""".split()
 # The roles of false and true.
 ROLE_FLAGS: dict[str, tuple[Role, Role]] = {
     **dict.fromkeys(
@@ -64,19 +66,19 @@ ROLE_FLAGS: dict[str, tuple[Role, Role]] = {
     ),
 }
 
-TICKET = """conversationid conversation convid convoid conv dialogueid dialogid dialogue dialog chatid ticketid
-    ticket ticketnumber ticketno ticketnummer iddelticket iddoticket idduticket issuekey sessionid session
-    threadid thread caseid casenumber case interactionid callid""".split()
+TICKET = """conversationid conversation convid convoid conv dialogueid dialogid dialogue dialog chatid
+    ticketid ticket ticketnumber ticketno ticketnummer iddelticket iddoticket idduticket issuekey sessionid
+    session threadid thread caseid casenumber case interactionid callid""".split()
 CONVERSATION = [*TICKET, *"chat chatname channelid channelname channel roomid room 대화id".split()]
 TICKET_NUMBER = "id number key requestid reference".split()
 MESSAGE_ID = "messageid msgid utteranceid commentid tweetid turnid id".split()
 
 TIME = [
     *_joined("message comment update", ("timestamp", "createdat", "created", "createdtime", "datetime")),
-    *"""timestamp datetime createdat sentat createtime createdtime created sent createddate sentdate messagetime
-        timestampms timestamputc ts time createdon createddatetime createdatutc datecreated sentdatetime senttime
-        sendtime postedat receivedat insertedat occurredat eventtime zeitstempel erstelltam uhrzeit zeit hora
-        heure 시간 일시""".split(),
+    *"""timestamp datetime createdat sentat createtime createdtime created sent createddate sentdate
+        messagetime timestampms timestamputc ts time createdon createddatetime createdatutc datecreated
+        sentdatetime senttime sendtime postedat receivedat insertedat occurredat eventtime zeitstempel
+        erstelltam uhrzeit zeit hora heure 시간 일시""".split(),
 ]
 OPENED = """ticketcreatedtimestamp ticketcreatedat ticketcreated ticketcreateddate createdate opened openedat
     datetimeopened submitted submittedat requested""".split()

@@ -27,13 +27,15 @@ class Word(NamedTuple):
 # What Babel lacks: the word before a clock, units, and the eras of other calendars.
 _EVERYWHERE = {
     **dict.fromkeys(
-        """t at um uhr à às alas ala alle ore om klo kl pukul pada lúc u v o la в о г في h ч น เวลา hrs min s sec 時 时 点 分 秒 시 분 초
-        be ah ap ce ad พศ هـ ه هش هـش ش ساعت
-        mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
-        """.split(),
+        """t at um uhr à às alas ala alle ore om klo kl pukul pada lúc u v o la в о г في h ч น เวลา hrs min
+            s sec 時 时 点 分 秒 시 분 초 be ah ap ce ad พศ هـ ه هش هـش ش ساعت mon tue tues wed thu thur
+            thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday""".split(),
         Word(),
     ),
-    **{name: Word(month) for month, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)},
+    **{
+        name: Word(month)
+        for month, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)
+    },
     "am": Word(hours=_MORNING),
     "pm": Word(hours=_AFTERNOON),
 }

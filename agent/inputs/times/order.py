@@ -110,7 +110,9 @@ class DateOrder:
         self._all_dotted = self._all_dotted and not re.search(r"\d[/-]\d", str(value))
         for number, order in enumerate(possible):
             moment = readings[order]
-            (self._courses.get(order) or self._courses.setdefault(order, _Course(*[moment] * 3))).add(moment)
+            if order not in self._courses:
+                self._courses[order] = _Course(moment, moment, moment)
+            self._courses[order].add(moment)
             for other in possible[:number]:
                 if readings[other] != moment:
                     self._doubts.setdefault(frozenset((order, other)), (where, value))

@@ -52,7 +52,7 @@ def stamped(line: str) -> Stamped | None:
 
 
 def step_back(before: str, after: str, is_one_layout: bool) -> timedelta:
-    """How much earlier the second stamp is. In one layout, the least that any order of day and month gives."""
+    """How much earlier the second is. In one layout, the least that any order of day and month gives."""
     ones, others = _readings(before), _readings(after)
     if is_one_layout:
         return min(

@@ -1,6 +1,6 @@
 """WhatsApp's own words, which an export has among people's, in the language of the phone.
 
-An iPhone puts a left-to-right mark before them. Android does not, so there they are known by shape or by list.
+An iPhone puts a left-to-right mark before them. Android does not, so there they go by shape or list.
 """
 
 import functools
@@ -46,22 +46,24 @@ _POLL = re.compile(
 _PLACEHOLDERS = {
     Skip.DELETED: """This message was deleted|You deleted this message|This message was deleted by an admin
         |You deleted this message as admin|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht
-        |Se eliminó este mensaje|Este mensaje fue eliminado|Eliminaste este mensaje|Ce message a été supprimé
-        |Vous avez supprimé ce message|Mensagem apagada|Essa mensagem foi apagada|Esta mensagem foi apagada
-        |Você apagou esta mensagem|Você apagou essa mensagem|Apagou esta mensagem
+        |Se eliminó este mensaje|Este mensaje fue eliminado|Eliminaste este mensaje
+        |Ce message a été supprimé|Vous avez supprimé ce message|Mensagem apagada|Essa mensagem foi apagada
+        |Esta mensagem foi apagada|Você apagou esta mensagem|Você apagou essa mensagem|Apagou esta mensagem
         |Questo messaggio è stato eliminato|Hai eliminato questo messaggio|Dit bericht is verwijderd
         |Je hebt dit bericht verwijderd|U hebt dit bericht verwijderd|Это сообщение было удалено
-        |Данное сообщение удалено|Вы удалили данное сообщение|Вы удалили это сообщение|Це повідомлення видалено
-        |Ви видалили це повідомлення|Bu mesaj silindi|Bu mesajı sildiniz|Pesan ini dihapus
-        |Pesan ini telah dihapus|Anda menghapus pesan ini|Anda telah menghapus pesan ini|Mesej ini telah dipadam
-        |Ta wiadomość została usunięta|Usunąłeś(-aś) tę wiadomość|Tato zpráva byla odstraněna
-        |Acest mesaj a fost șters|Ezt az üzenetet törölték|Det här meddelandet har raderats
-        |Detta meddelande raderades|Denne meldingen ble slettet|Denne besked blev slettet|Tämä viesti poistettiin
-        |Αυτό το μήνυμα διαγράφηκε|Tin nhắn này đã bị xóa|Bạn đã xóa tin nhắn này|ข้อความนี้ถูกลบ|ลบข้อความนี้แล้ว
-        |ข้อความนี้ถูกลบแล้ว|คุณลบข้อความนี้|このメッセージは削除されました|このメッセージを削除しました|此訊息已刪除|你已刪除此訊息
-        |您已刪除此訊息|此消息已删除|这条消息已被删除|你删除了这条消息|삭제된 메시지입니다|이 메시지는 삭제되었습니다|이 메시지를 삭제했습니다
-        |تم حذف هذه الرسالة|لقد حذفت هذه الرسالة|این پیام حذف شد|این پیام حذف شده است|شما این پیام را حذف کردید
-        |הודעה זו נמחקה|ההודעה הזו נמחקה|מחקת את ההודעה הזו|यह मैसेज डिलीट कर दिया गया है|यह संदेश मिटाया गया""",
+        |Данное сообщение удалено|Вы удалили данное сообщение|Вы удалили это сообщение
+        |Це повідомлення видалено|Ви видалили це повідомлення|Bu mesaj silindi|Bu mesajı sildiniz
+        |Pesan ini dihapus|Pesan ini telah dihapus|Anda menghapus pesan ini|Anda telah menghapus pesan ini
+        |Mesej ini telah dipadam|Ta wiadomość została usunięta|Usunąłeś(-aś) tę wiadomość
+        |Tato zpráva byla odstraněna|Acest mesaj a fost șters|Ezt az üzenetet törölték
+        |Det här meddelandet har raderats|Detta meddelande raderades|Denne meldingen ble slettet
+        |Denne besked blev slettet|Tämä viesti poistettiin|Αυτό το μήνυμα διαγράφηκε|Tin nhắn này đã bị xóa
+        |Bạn đã xóa tin nhắn này|ข้อความนี้ถูกลบ|ลบข้อความนี้แล้ว|ข้อความนี้ถูกลบแล้ว|คุณลบข้อความนี้
+        |このメッセージは削除されました|このメッセージを削除しました|此訊息已刪除|你已刪除此訊息
+        |您已刪除此訊息|此消息已删除|这条消息已被删除|你删除了这条消息|삭제된 메시지입니다
+        |이 메시지는 삭제되었습니다|이 메시지를 삭제했습니다|تم حذف هذه الرسالة|لقد حذفت هذه الرسالة
+        |این پیام حذف شد|این پیام حذف شده است|شما این پیام را حذف کردید|הודעה זו נמחקה|ההודעה הזו נמחקה
+        |מחקת את ההודעה הזו|यह मैसेज डिलीट कर दिया गया है|यह संदेश मिटाया गया""",
     Skip.SYSTEM: """Missed voice call|Missed video call|Missed group voice call|Missed group video call
         |Waiting for this message|Waiting for this message. This may take a while|Verpasster Sprachanruf
         |Verpasster Videoanruf|Verpasster Gruppen-Sprachanruf|Verpasster Gruppen-Videoanruf
@@ -72,13 +74,14 @@ _PLACEHOLDERS = {
         |In attesa del messaggio|Gemiste spraakoproep|Gemiste video-oproep|Пропущенный аудиозвонок
         |Пропущенный видеозвонок|Cevapsız sesli arama|Cevapsız görüntülü arama|Panggilan suara tak terjawab
         |Panggilan video tak terjawab|Nieodebrane połączenie głosowe|Nieodebrane połączenie wideo
-        |부재중 음성 통화|부재중 영상 통화|不在着信|未接语音通话|未接视频通话|未接語音通話|未接視訊通話|مكالمة صوتية فائتة
-        |مكالمة فيديو فائتة""",
+        |부재중 음성 통화|부재중 영상 통화|不在着信|未接语音通话|未接视频通话|未接語音通話|未接視訊通話
+        |مكالمة صوتية فائتة|مكالمة فيديو فائتة""",
     Skip.MEDIA: """live location shared|Live-Standort wird geteilt|Live-Standort geteilt
-        |ubicación en tiempo real compartida|ubicación en directo compartida|localização em tempo real compartilhada
-        |localização atual compartilhada|localisation en direct partagée|position en direct partagée
-        |posizione in tempo reale condivisa|posizione attuale condivisa|live locatie gedeeld|live-locatie gedeeld
-        |mevcut konum paylaşıldı|canlı konum paylaşıldı|lokasi terkini dibagikan|실시간 위치 공유됨""",
+        |ubicación en tiempo real compartida|ubicación en directo compartida
+        |localização em tempo real compartilhada|localização atual compartilhada
+        |localisation en direct partagée|position en direct partagée|posizione in tempo reale condivisa
+        |posizione attuale condivisa|live locatie gedeeld|live-locatie gedeeld|mevcut konum paylaşıldı
+        |canlı konum paylaşıldı|lokasi terkini dibagikan|실시간 위치 공유됨""",
 }
 _KIND = {text.strip().casefold(): kind for kind, texts in _PLACEHOLDERS.items() for text in texts.split("|")}
 _DELETED_BY_ADMIN = re.compile(r"This message was deleted by admin .{1,60}")

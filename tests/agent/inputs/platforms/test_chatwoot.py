@@ -17,7 +17,9 @@ def read(**fields):
 @pytest.mark.parametrize("created_at", ["2026-01-05T10:00:00.000Z", 1767607200, "2026-01-05 10:00:00 UTC"])
 def test_a_contacts_post_is_a_users_message(created_at):
     time = datetime(2026, 1, 5, 10, tzinfo=UTC)
-    expected = Message("chatwoot:1:12", "345", "Ana Lima", "You charged me twice!", "user", time, "8", {"inbox": "Website"})
+    expected = Message(
+        "chatwoot:1:12", "345", "Ana Lima", "You charged me twice!", "user", time, "8", {"inbox": "Website"}
+    )
     assert read(created_at=created_at).messages == [expected]
 
 

@@ -23,7 +23,9 @@ def read(account=ACCOUNT, **event):
 def test_a_channel_post_is_a_users_message():
     time = datetime(2026, 1, 5, 10, 0, 0, 100, UTC)
     tags = {"channel": "C01", "channel_id": "C01"}
-    assert read().messages == [Message("slack:C01", TS, "U01ANA", "You charged me twice!", "user", time, "U01ANA", tags)]
+    assert read().messages == [
+        Message("slack:C01", TS, "U01ANA", "You charged me twice!", "user", time, "U01ANA", tags)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,16 @@ def sent_by(**user):
 def test_a_group_post_is_a_users_message():
     time = datetime(2026, 1, 5, 10, tzinfo=UTC)
     assert read().messages == [
-        Message(GROUP, "41", "Ana Lima (id7001)", "You charged me twice!", "user", time, "7001", {"channel": "Support"})
+        Message(
+            GROUP,
+            "41",
+            "Ana Lima (id7001)",
+            "You charged me twice!",
+            "user",
+            time,
+            "7001",
+            {"channel": "Support"},
+        )
     ]
 
 
