@@ -9,7 +9,7 @@ import msgspec
 
 from agent.engine.events import ALERT, Event
 from agent.engine.messages import Message
-from agent.history import states
+from agent.history import ledger, states
 from agent.history.marks import Db, count_up, mark
 from agent.history.summaries import refresh
 from agent.state.erasure import WHOLE, Erasure, Tombstone, fingerprint, key_of, without_quotes
@@ -124,6 +124,7 @@ def _forget(db: Db, key: str, at: float, up_to: float) -> bool:
         ids.add(row["id"])
     found = bool(_remove_messages(db, key, ids) or states.revision(db, key))
     db.execute("DELETE FROM events WHERE key = ? AND received <= ?", (key, up_to))
+    ledger.forget(db, key, up_to)
     _tidy(db, key, ids)
     return found
 
@@ -140,6 +141,7 @@ def _tidy(db: Db, key: str, removed: Collection[str]) -> None:
     if not db.execute("SELECT 1 FROM messages WHERE key = ?", (key,)).fetchone():
         for table in _OF_A_CONVERSATION:
             db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+        ledger.forget(db, key, up_to=float("inf"))
         count_up(db, "removals")
     blank_quotes(db, key, removed)
     refresh(db, [key])
@@ -163,7 +165,9 @@ def _erase_text(db: Db, key: str, message_id: str, at: float) -> bool:
         "REPLACE INTO tombstones (key, id, kind, at) VALUES (?, ?, 'deleted', ?)", (key, message_id, at)
     )
     db.execute("DELETE FROM inbox WHERE key = ? AND id = ?", (key, message_id))
-    query = "UPDATE messages SET text = '', clipped = 0, deleted = 1 WHERE key = ? AND id = ?"
+    query = (
+        "UPDATE messages SET text = '', clipped = 0, deleted = 1, correction = NULL WHERE key = ? AND id = ?"
+    )
     existed = db.execute(query, (key, message_id)).rowcount > 0
     blank_state(db, key)
     blank_quotes(db, key, [message_id])

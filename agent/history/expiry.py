@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from agent.engine.events import ALERT
+from agent.history import ledger
 from agent.history.marks import Db, count_up
 from agent.history.queries import last_seq
 from agent.history.summaries import refresh
@@ -35,6 +36,7 @@ def expire(db: Db, limits: Limits, now: float) -> Expired:
         " SELECT * FROM (SELECT key FROM states ORDER BY updated DESC LIMIT -1 OFFSET ?))",
         (oldest, limits.conversations),
     )
+    ledger.expire(db, oldest)
     unanalysed = db.execute("DELETE FROM inbox WHERE received < ?", (oldest,)).rowcount
     db.execute(
         "DELETE FROM tombstones"

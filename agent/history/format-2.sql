@@ -50,3 +50,37 @@ CREATE INDEX open_incidents ON incidents (key) WHERE is_open;
 CREATE TABLE timers (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, due REAL NOT NULL, tick BLOB NOT NULL);
 CREATE INDEX timers_by_conversation ON timers (key);
 CREATE INDEX timers_by_due ON timers (due);
+
+-- Corrections lie on what they correct, and so are erased and expire with it.
+ALTER TABLE messages ADD COLUMN correction BLOB;
+ALTER TABLE events ADD COLUMN useful INTEGER;
+
+-- Daily totals, which never expire. An empty `tag` is all conversations; an empty `value`, any of the tag's.
+CREATE TABLE totals (
+    kind TEXT NOT NULL,
+    tag TEXT NOT NULL,
+    value TEXT NOT NULL,
+    day TEXT NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (kind, tag, value, day, name)
+) WITHOUT ROWID;
+
+-- What each conversation has added to them, for as long as it can be repeated, changed or erased.
+CREATE TABLE counted_days (
+    key TEXT NOT NULL,
+    day TEXT NOT NULL,
+    received REAL NOT NULL,
+    tags BLOB NOT NULL,
+    PRIMARY KEY (key, day)
+) WITHOUT ROWID;
+CREATE INDEX counted_days_by_age ON counted_days (received);
+CREATE TABLE counted (
+    key TEXT NOT NULL,
+    item TEXT NOT NULL,
+    day TEXT NOT NULL,
+    facts BLOB NOT NULL,
+    PRIMARY KEY (key, item),
+    FOREIGN KEY (key, day) REFERENCES counted_days ON DELETE CASCADE
+) WITHOUT ROWID;
+CREATE INDEX counted_by_day ON counted (key, day);

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from agent.engine.analysis import Incident
 from agent.engine.rules.rule import urgency
+from agent.history.counting import count_incident
 from agent.history.marks import Db
 from agent.history.shapes import Closing, RaisedAlert, TrackedIncident
 
@@ -65,6 +66,7 @@ def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
         )
         query = "REPLACE INTO incidents (key, id, event, is_open, json) VALUES (?, ?, ?, 1, ?)"
         db.execute(query, (key, step.id, seq, msgspec.json.encode(incident)))
+        count_incident(db, key, incident)
 
 
 def mark_handled(db: Db, key: str, incident_id: str | None, at: datetime) -> None:
@@ -125,3 +127,4 @@ def _end(db: Db, key: str, incident: TrackedIncident, ending: Closing, at: datet
 def _update(db: Db, key: str, incident: TrackedIncident) -> None:
     query = "UPDATE incidents SET is_open = ?, json = ? WHERE key = ? AND id = ?"
     db.execute(query, (not incident.ended, msgspec.json.encode(incident), key, incident.id))
+    count_incident(db, key, incident)

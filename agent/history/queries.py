@@ -13,7 +13,15 @@ from agent.engine.events import ALERT
 from agent.history import incidents
 from agent.history.filters import ALL, Filter
 from agent.history.marks import Db
-from agent.history.shapes import Conversations, Incidents, RaisedAlert, Summary, Transcript, TranscriptMessage
+from agent.history.shapes import (
+    Conversations,
+    Correction,
+    Incidents,
+    RaisedAlert,
+    Summary,
+    Transcript,
+    TranscriptMessage,
+)
 from agent.state.erasure import key_of
 
 TRANSCRIPT_MESSAGES = 500
@@ -73,6 +81,11 @@ def messages(db: Db, key: str, latest: int = TRANSCRIPT_MESSAGES) -> dict[int, T
     """By `seq`, oldest first."""
     query = "SELECT * FROM messages WHERE key = ? ORDER BY seq DESC LIMIT ?"
     return _in_order(db.execute(query, (key, latest)).fetchall()[::-1])
+
+
+def message(db: Db, key: str, message_id: str) -> TranscriptMessage | None:
+    row = db.execute("SELECT * FROM messages WHERE key = ? AND id = ?", (key, message_id)).fetchone()
+    return _message(row) if row else None
 
 
 def _in_order(rows: list[sqlite3.Row]) -> dict[int, TranscriptMessage]:
@@ -144,6 +157,7 @@ def _message(row: sqlite3.Row) -> TranscriptMessage:
         turn=row["turn"],
         emotion=row["emotion"] and _decode_emotion(row["emotion"]),
         cause=row["cause"] and _decode_cause(row["cause"]),
+        correction=row["correction"] and msgspec.json.decode(row["correction"], type=Correction),
     )
 
 
@@ -159,4 +173,5 @@ def _alert(db: Db, row: sqlite3.Row) -> RaisedAlert:
     alert = raised_alert(row["json"], row["received"])
     step = incidents.step_of(alert)
     incident = step and incidents.find(db, row["key"], step.id)
-    return msgspec.structs.replace(alert, closed=incident.ended) if incident else alert
+    useful = None if row["useful"] is None else bool(row["useful"])
+    return msgspec.structs.replace(alert, closed=incident.ended if incident else None, useful=useful)

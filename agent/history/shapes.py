@@ -100,6 +100,14 @@ class Summary(msgspec.Struct, kw_only=True):
     is_group: bool = False  # several users write in it
 
 
+class Correction(msgspec.Struct):
+    """What a person said of a message."""
+
+    needed_someone: bool | None = None
+    emotion: str | None = None
+    cause: str | None = None
+
+
 class Said(msgspec.Struct, kw_only=True):
     """A message with what was found in it. `mood`, `need`, `signals` and `topics` follow from the scores."""
 
@@ -131,6 +139,7 @@ class TranscriptMessage(Said, kw_only=True):
     status: Literal["pending", "analysed", "failed"]
     timestamp: datetime  # the message's own, or when it was received
     turn: int | None
+    correction: Correction | None = None
 
 
 class RaisedAlert(Alert, frozen=True, kw_only=True):
@@ -141,6 +150,7 @@ class RaisedAlert(Alert, frozen=True, kw_only=True):
     conversation_id: str
     tags: Tags = msgspec.field(default_factory=dict)
     closed: Closing | None = None
+    useful: bool | None = None  # as a person judged it
 
 
 class Transcript(Summary):

@@ -112,10 +112,12 @@ def _handled_among(messages: _Messages, last_handled: int, ended: Iterable[Track
 
 
 def _trim(db: Db, key: str) -> None:
-    """Messages that wait for their results stay, or a backlog would lose its texts."""
+    """Messages that wait for their results stay, or a backlog would lose its texts. So do corrected ones."""
     trimmed = db.execute(
         "DELETE FROM messages WHERE key = :key AND (turn OR failed OR deleted) AND seq <="
         " (SELECT seq FROM messages WHERE key = :key ORDER BY seq DESC LIMIT 1 OFFSET :kept)"
+        " AND correction IS NULL AND NOT EXISTS"
+        " (SELECT 1 FROM events WHERE key = :key AND message_id = messages.id AND useful NOT NULL)"
         " RETURNING id, received, text, edited",
         {"key": key, "kept": queries.TRANSCRIPT_MESSAGES},
     ).fetchall()

@@ -12,7 +12,7 @@ from agent.engine.controls import Edit, Handled, Input, Tick
 from agent.engine.conversation import merged_tags
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
 from agent.engine.messages import Message, Tags
-from agent.history import incidents, timers
+from agent.history import counting, incidents, timers
 from agent.history.deliveries import Router
 from agent.history.erasure import blank_quotes, is_about_forgotten_message, is_forgotten_message, was_deleted
 from agent.history.marks import Db, count_up, mark
@@ -71,6 +71,8 @@ def record_events(db: Db, events: Iterable[tuple[Event, float]], router: Router)
         if is_new:
             touch(db, event.conversation_id, sent)
             changed.add(key)
+            if event.type != ALERT:
+                counting.count_finding(db, key, envelope["data"], written, sent)
             if event.type == EMOTION:
                 _follow_latest(db, key, event, envelope["data"], sent)
     refresh(db, changed)
@@ -197,7 +199,9 @@ def _record_alert(db: Db, key: str, event: Event, data: dict[str, Any], sent: fl
     if not (seq := _log(db, key, event, sent)):
         return False
     count_up(db, "alerts")
-    incidents.follow(db, key, raised_alert(event.json, sent), seq)
+    alert = raised_alert(event.json, sent)
+    counting.count_alert(db, key, alert, sent)
+    incidents.follow(db, key, alert, seq)
     # The past pages nobody: neither old chats, nor what a new database finds on Kafka.
     if not event.is_history and sent >= mark(db, "created"):
         query = "INSERT INTO deliveries (sink, event, key) VALUES (?, ?, ?)"

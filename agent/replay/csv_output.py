@@ -2,16 +2,14 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
 from agent.engine.engine import Outcome
+from agent.spreadsheets import as_text
 
 _COLUMNS = """conversation_id message_id turn timestamp speaker role text
     emotion confidence valence cause cause_confidence alerts"""
-# A spreadsheet may split a line at `;` or a tab too. Every text is quoted, which keeps those inside it.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\0-\x1f]*[=+\-@＝＋－＠]")
 
 
 class CsvOutput:
@@ -36,9 +34,5 @@ class CsvOutput:
                 message.speaker_id or "",
                 json.dumps(message.tags, ensure_ascii=False) if message.tags else "",
             ]
-            self._writer.writerow(map(_as_text, cells))
+            self._writer.writerow(map(as_text, cells))
         self._file.flush()
-
-
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -12,7 +12,7 @@ from agent.monitoring.outage import Unavailable
 from agent.web.openapi import add_schemas, answers
 from agent.web.parameters import refuse_unknown_parameters
 from agent.web.pipeline import Busy
-from agent.web.routes import conversations, dashboard, health, hooks, messages, streams
+from agent.web.routes import conversations, corrections, dashboard, health, hooks, messages, streams, totals
 from agent.web.service import Json, Service, require_token
 
 HEADERS = {
@@ -44,7 +44,7 @@ def create_app(service: Service) -> FastAPI:
         },
     )
     app.state.service = service
-    for private in (messages, conversations, streams):
+    for private in (messages, conversations, corrections, totals, streams):
         app.include_router(
             private.router,
             dependencies=[Depends(require_token), Depends(refuse_unknown_parameters)],

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from agent.engine.messages import Message
-from agent.history import shapes
+from agent.history import corrections, shapes, totals
 
 _SHAPES = (
     Message,
@@ -17,6 +17,10 @@ _SHAPES = (
     shapes.Receipt,
     shapes.Results,
     shapes.Problem,
+    corrections.Verdict,
+    corrections.Amendment,
+    totals.Totals,
+    totals.RuleShares,
 )
 _PROBLEMS = {
     202: "Redis is away. The erasure is recorded, and will be finished without a further request.",
@@ -34,11 +38,16 @@ def reference(shape: type) -> dict[str, str]:
 
 
 def answers(shape: type | None, *problems: int, status: int = 200) -> dict[int | str, dict[str, Any]]:
-    def holding(held: type) -> dict[str, Any]:
-        return {"content": {"application/json": {"schema": reference(held)}}}
+    failures = {code: {"description": _PROBLEMS[code], **_holding(shapes.Problem)} for code in problems}
+    return {status: _holding(shape) if shape else {}, **failures}  # type: ignore[dict-item]
 
-    failures = {code: {"description": _PROBLEMS[code], **holding(shapes.Problem)} for code in problems}
-    return {status: holding(shape) if shape else {}, **failures}  # type: ignore[dict-item]
+
+def takes(shape: type) -> dict[str, Any]:
+    return {"requestBody": {"required": True, **_holding(shape)}}
+
+
+def _holding(shape: type) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": reference(shape)}}}
 
 
 def add_schemas(document: dict[str, Any]) -> None:

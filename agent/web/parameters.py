@@ -12,15 +12,19 @@ Limit = Annotated[int, Query(ge=1, le=20_000)]
 Offset = Annotated[int, Query(ge=0, le=1_000_000)]
 
 
+def parse_tag(written: str) -> tuple[str, str]:
+    if not (match := re.fullmatch(r"([^:=]+)[:=](.*)", written, re.DOTALL)):
+        raise HTTPException(422, "`tag`: write NAME:VALUE, such as team:billing")
+    return match[1].casefold(), match[2]
+
+
 async def _filter(
     tag: Annotated[list[str] | None, Query(description="NAME:VALUE. May be repeated.")] = None,
     reason: Annotated[list[str] | None, Query(description="A rule's name. May be repeated.")] = None,
 ) -> Filter:
     tags: dict[str, list[str]] = {}
-    for written in tag or []:
-        if not (match := re.fullmatch(r"([^:=]+)[:=](.*)", written, re.DOTALL)):
-            raise HTTPException(422, "`tag`: write NAME:VALUE, such as team:billing")
-        tags.setdefault(match[1].casefold(), []).append(match[2])
+    for name, value in map(parse_tag, tag or []):
+        tags.setdefault(name, []).append(value)
     return Filter(tags, frozenset(reason or []))
 
 

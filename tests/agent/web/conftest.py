@@ -2,12 +2,18 @@ import contextlib
 import uuid
 from pathlib import Path
 
+import httpx
 import pytest
 
+from agent.history.database import History
+from agent.inputs.platform import Account
+from agent.serving.local_pipeline import LocalPipeline
+from agent.web.app import create_app
+from agent.web.service import Service
 from tests.support import payloads
 from tests.support.endpoints import Endpoint
 from tests.support.processes import Worker
-from tests.support.serving import Serve
+from tests.support.serving import TOKEN, Serve
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +56,19 @@ def serve(mode, tmp_path_factory):
 def chat():
     """A conversation id that no other test uses."""
     return f"chat-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+async def service(tmp_path):
+    history = History(tmp_path / "board.sqlite3")
+    pipeline = LocalPipeline(history, lambda _alert: [], engine=None)
+    yield Service(history, pipeline, 5, TOKEN, {"chatwoot": Account(payloads.SECRET)})
+    await pipeline.close()
+    await history.close()
+
+
+@pytest.fixture
+async def http(service):
+    transport, headers = httpx.ASGITransport(create_app(service)), {"Authorization": f"Bearer {TOKEN}"}
+    async with httpx.AsyncClient(transport=transport, base_url="http://moodwire", headers=headers) as client:
+        yield client

@@ -5,35 +5,13 @@ import json
 import sqlite3
 from urllib.parse import quote
 
-import httpx
 import pytest
 
 from agent.history import inbox
-from agent.history.database import History
-from agent.inputs.platform import Account
-from agent.serving.local_pipeline import LocalPipeline
-from agent.web.app import create_app
-from agent.web.service import Service
 from tests.support import payloads
 from tests.support.serving import TOKEN, message
 
 OPEN = {"/healthz", "/readyz", "/hooks/slack", "/hooks/telegram", "/hooks/chatwoot"}
-
-
-@pytest.fixture
-async def service(tmp_path):
-    history = History(tmp_path / "board.sqlite3")
-    pipeline = LocalPipeline(history, lambda _alert: [], engine=None)
-    yield Service(history, pipeline, 5, TOKEN, {"chatwoot": Account(payloads.SECRET)})
-    await pipeline.close()
-    await history.close()
-
-
-@pytest.fixture
-async def http(service):
-    transport, headers = httpx.ASGITransport(create_app(service)), {"Authorization": f"Bearer {TOKEN}"}
-    async with httpx.AsyncClient(transport=transport, base_url="http://moodwire", headers=headers) as client:
-        yield client
 
 
 @pytest.mark.parametrize("authorization", ["", "Bearer ", "Bearer wrong", f"Basic {TOKEN}", "Bearer é"])
