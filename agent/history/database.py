@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
+from agent.history import scrubbing
 from agent.history.formats import FIRST_STATES_FILE, upgrade
 from agent.history.marks import Db, set_mark
 from agent.monitoring.outage import Unavailable
@@ -67,8 +68,7 @@ class History:
             self._has_failed = False
 
     async def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds what was just erased."""
-        await self._transact("", lambda db: db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
+        await self._transact("", scrubbing.scrub)
 
     def wake(self) -> None:
         self.version += 1

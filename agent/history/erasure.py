@@ -11,6 +11,7 @@ from agent.engine.events import ALERT, Event
 from agent.engine.messages import Message
 from agent.history import ledger, states
 from agent.history.marks import Db, count_up, mark
+from agent.history.scrubbing import note_erasure
 from agent.history.summaries import refresh
 from agent.state.erasure import WHOLE, Erasure, Tombstone, fingerprint, key_of, without_quotes
 
@@ -104,11 +105,14 @@ def blank_state(db: Db, key: str) -> None:
 
 
 def blank_quotes(db: Db, key: str, message_ids: Collection[str]) -> None:
+    """The last step whenever these messages' words have gone, by erasure or by an edit."""
     for row in db.execute("SELECT id, json FROM events WHERE key = ? AND type = ?", (key, ALERT)).fetchall():
         unquoted = without_quotes(Event(row["id"], ALERT, "", "", row["json"]), message_ids)
         if unquoted.json != row["json"]:
             db.execute("UPDATE events SET json = ? WHERE id = ?", (unquoted.json, row["id"]))
     count_up(db, "alerts")
+    if message_ids:
+        note_erasure(db)
 
 
 def _forget(db: Db, key: str, at: float, up_to: float) -> bool:

@@ -92,7 +92,6 @@ async def run(
         stack.push_async_callback(history.close)
         stack.push_async_callback(pipeline.close)
         await _sweep(service, limits)
-        await history.scrub()  # the last run may have been killed in the middle of an erasure
         await pipeline.start()
         jobs = [
             pipeline.run(),
@@ -160,5 +159,4 @@ async def _sweep(service: Service, limits: Limits) -> None:
     expired = await service.history.write(expire, limits, time.time())
     if expired.deliveries or expired.unanalysed:
         log.error("dropped what waited too long", deliveries=expired.deliveries, messages=expired.unanalysed)
-    if expired.rows:
-        await service.history.scrub()
+    await service.history.scrub()  # also what a kill, or the file's size, had left for later

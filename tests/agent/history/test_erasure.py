@@ -1,8 +1,13 @@
+import random
+import re
 import time
+
+import pytest
 
 from agent.engine.events import ALERT
 from agent.engine.messages import encode_message
-from agent.history import deliveries, inbox, queries, states
+from agent.history import deliveries, inbox, queries, scrubbing, states
+from agent.history.database import FILE_NAME, History
 from agent.history.erasure import erase_as_of, erase_now
 from agent.history.expiry import Limits, expire
 from agent.history.updates import Feed
@@ -153,3 +158,25 @@ def test_past_its_limits_the_history_drops_the_oldest(db):
         "c19",
     }
     assert sizes(db) == dict(zip(TABLES, (3, 3, 0, 4 + 4, 4, 0, 2, 3), strict=True))
+
+
+@pytest.mark.parametrize("is_small", [True, False])
+async def test_no_copy_of_a_moved_row_stays_in_the_files(tmp_path, monkeypatch, is_small):
+    history, script, rng = History(tmp_path / FILE_NAME), Script(), random.Random(0)
+    for _ in range(30):
+        for number in rng.choices(range(10), k=20):
+            script.say(
+                f"c{number}", f"words-of-{number} " * rng.randrange(1, 9), speaker=f"words-of-{number}"
+            )
+        await history.write(script.record)
+    if not is_small:
+        monkeypatch.setattr(scrubbing, "_SMALL_BYTES", 0)
+    for number in range(5):
+        await history.write(erase_now, f"c{number}")
+        await history.scrub()
+    if not is_small:  # a large file is rewritten once its time has come
+        monkeypatch.setattr(scrubbing, "_SECONDS_A_BYTE", 0)
+        await history.scrub()
+    content = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    await history.close()
+    assert set(map(int, re.findall(rb"words-of-(\d)", content))) == {5, 6, 7, 8, 9}

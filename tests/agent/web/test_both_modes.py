@@ -6,7 +6,6 @@ import json
 import httpx
 import jsonschema
 import pytest
-import redis
 from standardwebhooks import Webhook
 
 from agent.engine.engine import Engine
@@ -14,6 +13,7 @@ from agent.engine.messages import parse_message
 from agent.engine.rules import load_rules
 from tests.support import payloads
 from tests.support.endpoints import Endpoint
+from tests.support.erasure_walk import stored_bytes
 from tests.support.processes import run_moodwire
 from tests.support.serving import Serve, message
 
@@ -21,14 +21,7 @@ EMOTION, CAUSE, ALERT = (f"moodwire.{name}.v1" for name in ("emotion", "cause", 
 
 
 def stored(serve, mode):
-    """Every byte that `serve`, and its workers, keep outside Kafka."""
-    kept = [path.read_bytes() for path in serve.data_dir.iterdir()]
-    if "redis" in mode:
-        with redis.Redis.from_url(mode["redis"]) as client:
-            for key in client.scan_iter(f"{mode['prefix']}:*"):
-                read = {b"hash": client.hgetall, b"stream": client.xrange}.get(client.type(key), client.get)
-                kept.append(repr((key, read(key))).encode())
-    return b"".join(kept).decode("latin-1")
+    return stored_bytes(serve.data_dir, mode.get("redis"), mode.get("prefix"))
 
 
 def hook(serve, platform, body, **proof):
