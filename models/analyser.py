@@ -11,7 +11,7 @@ from torch import Tensor
 
 from models import memory
 from models.base import BaseEncoder
-from models.bundle import DEFAULT, Bundle
+from models.bundle import Bundle
 from models.config import WINDOW
 from models.cosmic import Turn
 from models.ecrc import Ecrc, Windows
@@ -68,7 +68,7 @@ class Analyser:
     @classmethod
     def load(cls, path: Path | None = None, device: str = "auto") -> "Analyser":
         chosen = choose_device(device)
-        bundle = Bundle.read(path or DEFAULT)
+        bundle = Bundle.read(path)
         base = BaseEncoder(bundle.config.encoder)
         return cls(bundle, base, serving_encoder(base, bundle.adapters, chosen), chosen)
 

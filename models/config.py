@@ -14,6 +14,7 @@ class EncoderConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens: int = 128
     adapter_rank: int = 16
     adapted_layers: int = 12  # counted from the top
+    layers: int | None = None  # keep only the lowest so many
 
 
 class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,6 +27,7 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speakers: int = 12
     word_width: int = 64
     graph_width: int = 128
+    node_sentence_width: int | None = None  # ECRC keeps so many principal axes of the utterance vector
     topic_width: int = 256
     tagger: Literal["english", "korean"] = "english"
     commonsense: bool = True

@@ -48,6 +48,7 @@ class Features(nn.Module):
     centre: Tensor
     scale: Tensor
     word_axes: Tensor
+    sentence_axes: Tensor | None
     valence: Tensor
     is_relief: Tensor
 
@@ -67,8 +68,11 @@ class Features(nn.Module):
         if config.signals:
             self.topic = nn.Linear(config.width, shape.topic_width).requires_grad_(False)
         self.sentence_width = config.width + sum(self.own.sizes)
-        self.cause_columns = slice(1 + self.sentence_width - len(config.causes), 1 + self.sentence_width)
-        self.node_width = 1 + self.sentence_width + COUNTS + TOP_WORDS * shape.word_width
+        kept = shape.node_sentence_width
+        self.register_buffer("sentence_axes", torch.eye(config.width, kept) if kept else None)
+        verdicts_end = 1 + (kept or config.width) + sum(self.own.sizes)
+        self.cause_columns = slice(verdicts_end - len(config.causes), verdicts_end)
+        self.node_width = verdicts_end + COUNTS + TOP_WORDS * shape.word_width
 
     def standard(self, vectors: Tensor) -> Tensor:
         return (vectors - self.centre) / self.scale
@@ -82,15 +86,16 @@ class Features(nn.Module):
         valence: Tensor = self.own(vectors)[0].softmax(-1) @ self.valence
         return valence
 
-    def sentence(self, vectors: Tensor) -> Tensor:
+    def sentence(self, vectors: Tensor, axes: Tensor | None = None) -> Tensor:
         """The utterance vector beside its own heads' verdicts, scaled to count for as much as it does."""
-        verdicts = [logits.softmax(-1) * vectors.shape[-1] ** 0.5 / 2 for logits in self.own(vectors)]
-        return torch.cat([self.standard(vectors) / 2, *verdicts], -1)
+        standard = self.standard(vectors) if axes is None else self.standard(vectors) @ axes
+        verdicts = [logits.softmax(-1) * standard.shape[-1] ** 0.5 / 2 for logits in self.own(vectors)]
+        return torch.cat([standard / 2, *verdicts], -1)
 
     def nodes(self, vectors: Tensor, users: Tensor, counts: Tensor, words: Tensor) -> Tensor:
         """ECRC's nodes, (utterances, node width)."""
         extra = torch.cat([counts, (words @ self.word_axes).flatten(1)], -1) * self.shape.node_features
-        return torch.cat([users[:, None].float(), self.sentence(vectors), extra], -1)
+        return torch.cat([users[:, None].float(), self.sentence(vectors, self.sentence_axes), extra], -1)
 
 
 class EmotionModel(nn.Module):

@@ -26,6 +26,11 @@ def fit_standardisation(features: Features, vectors: Tensor) -> None:
     features.scale.copy_(vectors.std(0).clamp(min=1e-3))
 
 
+def fit_sentence_axes(features: Features, vectors: Tensor) -> None:
+    if (axes := features.sentence_axes) is not None:
+        axes.copy_(_principal_axes(features.standard(vectors), axes.shape[1]))
+
+
 def fit_word_axes(features: Features, words: Tensor) -> None:
     axes = _principal_axes(words.flatten(0, 1), features.word_axes.shape[1])
     features.word_axes.copy_(axes * _WORD_SCALE)

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from models.bundle import DEFAULT, Bundle
+from models.bundle import Bundle
 from models.config import Architecture, EncoderConfig
+from models.shipped import SHIPPED, locate
 from training.dialogues import TrainingError
 
 FOLDER = Path(__file__).parent / "recipes"
@@ -60,6 +61,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**32)] = 0
     valence: dict[str, Annotated[float, msgspec.Meta(ge=-1, le=1)]] | None = None
     start: str | None = None  # the folder of a bundle to adapt, which brings the encoder and the architecture
+    teacher: str | None = None  # the folder of a bundle whose verdicts the encoder also learns
 
 
 def read_recipe(name: str, start: Path | None = None) -> Recipe:
@@ -70,7 +72,7 @@ def read_recipe(name: str, start: Path | None = None) -> Recipe:
     try:
         fields = _fields(path)
         if start:
-            fields["start"] = str(start.resolve())
+            fields["start"] = str(locate(start).resolve())
         if isinstance(fields.get("start"), str):
             if fixed := {"encoder", "architecture"} & fields.keys():
                 raise TrainingError(
@@ -91,8 +93,9 @@ def _built_in() -> dict[str, Path]:
 def _fields(path: Path) -> dict[str, Any]:
     """Folders are counted from the recipe's own, and `extends` fills in what it leaves out."""
     fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    if isinstance(start := fields.get("start"), str):
-        fields["start"] = str(DEFAULT if start == "default" else (path.parent / start).resolve())
+    for key in ("start", "teacher"):
+        if isinstance(bundle := fields.get(key), str):
+            fields[key] = str(SHIPPED.get(bundle) or (path.parent / bundle).resolve())
     encoder = fields.get("encoder")
     if isinstance(encoder, dict) and "name" in encoder:
         folder = path.parent / str(encoder["name"])

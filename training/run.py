@@ -23,7 +23,15 @@ from training.corpus import Corpus
 from training.dialogues import Dialogue
 from training.emotion import begin_from_own_verdict, fit_emotion
 from training.encoded import Encoded
-from training.features import fit_commonsense, fit_standardisation, fit_topics, fit_word_axes, read_events
+from training.features import (
+    fit_commonsense,
+    fit_sentence_axes,
+    fit_standardisation,
+    fit_topics,
+    fit_word_axes,
+    read_events,
+)
+from training.guides import Guide, Teacher
 from training.recipe import Recipe, read_recipe
 from training.risk import fit_risk, labels_risk
 from training.tuning import Tuned, tune
@@ -60,10 +68,14 @@ class Run:
             shape,
             self.corpus.signals,
         )
+        teacher = Bundle.read(Path(recipe.teacher)) if recipe.teacher else None
+        self._guide = (
+            Teacher(teacher, self.config, work, device) if teacher else Guide(recipe.encoder, work, device)
+        )
         # Named by all that tuning depends on: changed data or settings never resume from stale weights.
         lines = [(part.for_tuning(), part.dev, part.source.vary) for part in self.corpus.tuned_on]
         inputs = recipe.encoder, recipe.tuning, recipe.seed, emotions, causes, lines
-        self.work = work / checkpoints.name_for((*inputs, start.id) if start else inputs)
+        self.work = work / checkpoints.name_for([*inputs, *(each.id for each in (start, teacher) if each)])
         checkpoints.make_private(self.work)
 
     def bundle(self, architecture: Architecture | None = None, seed: int | None = None) -> Bundle:
@@ -105,7 +117,7 @@ class Run:
         if after := self.recipe.tuning.after:
             earlier = Run(read_recipe(after), self._data, self._work, self.device).tuned
         torch.manual_seed(self.recipe.seed)
-        model = Tuned(self.config, self.base, self.device)
+        model = Tuned(self.config, self.base, self._guide.width, self.device)
         model.load_state_dict(earlier, strict=False)
         return model
 
@@ -120,7 +132,7 @@ class Run:
                 self.recipe,
                 self.tokeniser,
                 self.work / "tuning.pt",
-                self._untuned_vectors,
+                self._guide,
             )
             weights = {name: weight.detach().cpu().half() for name, weight in model.learned().items()}
             checkpoints.save(weights, self.work / "tuned.pt")
@@ -166,21 +178,13 @@ class Run:
         return features
 
     @cached_property
-    def _untuned_encoder(self) -> VectorCache:
-        folder = self._work / checkpoints.name_for([self.recipe.encoder.name, self.recipe.encoder.revision])
-        checkpoints.make_private(folder)
-        return VectorCache(serving_encoder(self.base, {}, self.device), folder)
-
-    def _untuned_vectors(self, ids: Sequence[Sequence[int]]) -> Tensor:
-        return self._untuned_encoder.encode(ids)
-
-    @cached_property
     def _features(self) -> dict[str, Tensor]:
         features = self._heads
         fit_standardisation(features, self.train.vectors)
+        fit_sentence_axes(features, self.train.vectors)
         if features.topic:
-            ids = [item.ids for item in self.tokeniser([line.text for line in self.train.lines])]
-            fit_topics(features, self.train.vectors, self._untuned_vectors(ids))
+            topics = self._guide.topics([line.text for line in self.train.lines])
+            fit_topics(features, self.train.vectors, topics)
         fit_word_axes(features, self.words(self.train.texts[:: len(self.train.texts) // _WORD_SAMPLE + 1])[1])
         if self.events:
             fit_commonsense(features, self.events, self._vectors)

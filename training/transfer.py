@@ -40,7 +40,7 @@ def _axes(config: BundleConfig, weights: dict[str, Tensor]) -> dict[str, dict[in
     # Among their inputs are the encoder's own verdicts, which follow the vector, and in a node the role too.
     for name, before in (
         ("emotion.project.weight", config.width),
-        ("ecrc.first.linear.weight", 1 + config.width),
+        ("ecrc.first.linear.weight", 1 + (config.architecture.node_sentence_width or config.width)),
     ):
         if name in weights:
             after = weights[name].shape[1] - before - len(emotions + causes)

@@ -3,7 +3,7 @@
 import random
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from models.tokens import Tokeniser, by_length
 from training import checkpoints
 from training.corpus import Corpus
 from training.dialogues import Line, TrainingError
+from training.guides import Guide
 from training.progress import say, tracked
 from training.recipe import Recipe, Tuning
 from training.targets import (
@@ -37,10 +38,9 @@ _WARM_UP = 0.05
 _BURIED = 0.3
 _HEAD_RATE = 3.0  # new heads must catch up with the encoder, or their errors distort it
 
-Untuned = Callable[[Sequence[Sequence[int]]], Tensor]  # token ids to the base encoder's own vectors
-
 
 class Examples(NamedTuple):
+    texts: list[str]
     ids: list[list[int]]
     emotions: Tensor
     causes: Tensor
@@ -48,33 +48,45 @@ class Examples(NamedTuple):
     signals: Tensor
 
 
+class Guidance(NamedTuple):
+    """What a guide makes of the examples; none, for a recipe without one."""
+
+    topics: Tensor | None = None
+    verdicts: Sequence[Tensor] = ()
+
+
 class Tuned(nn.Module):
-    def __init__(self, config: BundleConfig, base: BaseEncoder, device: torch.device) -> None:
+    def __init__(
+        self, config: BundleConfig, base: BaseEncoder, topic_width: int, device: torch.device
+    ) -> None:
         super().__init__()
         # On texts this short, the fused attention's backward pass halves a CPU's speed.
         self.encoder = Encoder.load(base, _precision(device), attention="eager")
         self.encoder.add_adapters(config.encoder)
         self.own = OwnHeads(config)
         self.reply = nn.Linear(config.width, len(config.emotions))
-        self.untuned = nn.Linear(config.width, config.width)
-        nn.init.eye_(self.untuned.weight)
+        self.topics = nn.Linear(config.width, topic_width)
+        nn.init.eye_(self.topics.weight)
         # Dropout in the frozen layers costs a CPU more than the adapters' whole step; the heads keep it.
         self.to(device).eval()
 
     def learned(self) -> dict[str, Tensor]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
-    def loss(self, examples: Examples, rows: list[int], settings: Tuning, topics: Tensor | None) -> Tensor:
+    def loss(self, examples: Examples, rows: list[int], settings: Tuning, guidance: Guidance) -> Tensor:
         whole = self.encoder([examples.ids[row] for row in rows])
         vectors = nn.functional.dropout(whole, 0.1)
         emotions, causes = self.own(vectors)
-        felt, stated, replies, signals = (targets[rows].to(vectors.device) for targets in examples[1:])
+        felt, stated, replies, signals = (targets[rows].to(vectors.device) for targets in examples[2:])
         loss = emotion_loss(emotions, felt) + cause_loss(causes, stated)
-        loss += signal_loss(self.own.signal_logits(vectors), signals)
+        loss += signal_loss(shown := self.own.signal_logits(vectors), signals)
         loss += settings.reply_weight * emotion_loss(self.reply(vectors), replies)
-        if topics is not None:
-            cosines = torch.cosine_similarity(self.untuned(whole), topics[rows].to(vectors.device))
+        if guidance.topics is not None:
+            cosines = torch.cosine_similarity(self.topics(whole), guidance.topics[rows].to(vectors.device))
             loss += settings.topic_weight * (1 - cosines).sum()
+        if guidance.verdicts:
+            felt, stated, signals = (targets[rows].to(vectors.device) for targets in guidance.verdicts)
+            loss += emotion_loss(emotions, felt) + emotion_loss(causes, stated) + signal_loss(shown, signals)
         return loss
 
     @torch.no_grad()
@@ -90,7 +102,7 @@ class Tuned(nn.Module):
 
 
 def tune(
-    model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, checkpoint: Path, untuned: Untuned
+    model: Tuned, corpus: Corpus, recipe: Recipe, tokeniser: Tokeniser, checkpoint: Path, guide: Guide
 ) -> None:
     """Leaves `model` with the weights that scored best on dev data."""
     settings = recipe.tuning
@@ -106,10 +118,10 @@ def tune(
     checks = {round(len(batches) * check / settings.checks) for check in range(1, settings.checks + 1)}
     say(f"Tuning on {len(train.ids):,} lines, {sum(map(len, train.ids)):,} tokens, in {len(batches):,} steps")
 
-    topics = None
+    guidance = Guidance(verdicts=guide.verdicts(train.texts))
     if settings.topic_weight:
-        topics = untuned(train.ids)
-        topics -= topics.mean(0)
+        topics = guide.topics(train.texts)
+        guidance = guidance._replace(topics=topics - topics.mean(0))
 
     learned = model.learned()
     heads = [weight for name, weight in learned.items() if name.startswith("own.signals")]
@@ -126,7 +138,7 @@ def tune(
         rate = settings.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate, _HEAD_RATE * rate
         # Every line counts the same, whether its batch holds ten long ones or a hundred short ones.
-        (model.loss(train, batches[step - 1], settings, topics) * len(batches) / len(train.ids)).backward()
+        (model.loss(train, batches[step - 1], settings, guidance) * len(batches) / len(train.ids)).backward()
         nn.utils.clip_grad_norm_(learned.values(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
@@ -172,6 +184,7 @@ def _examples(pairs: Sequence[tuple[Line, Line | None]], corpus: Corpus, tokenis
     # Read alone, a line that only carries its cause over may fairly show none.
     causes = [line.cause if line.states_cause or not line.cause else line.cause | {"none"} for line in lines]
     return Examples(
+        [line.text for line in lines],
         [tokens.ids for tokens in tokeniser([line.text for line in lines])],
         emotion_targets([line.emotion for line in lines], corpus.emotions),
         cause_targets(causes, corpus.causes),

@@ -64,7 +64,10 @@ _PATH = click.Path(path_type=Path)
 @dataclasses.dataclass(frozen=True)
 class EngineSettings:
     model: Path | None = option(
-        None, "A model bundle, instead of the default one.", type=_PATH, metavar="DIR"
+        None,
+        "A model bundle's folder, or `small` for the faster one that is shipped.",
+        type=_PATH,
+        metavar="DIR",
     )
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
     rules: Path | None = option(None, "Alert rules, instead of the default ones.", type=_PATH, metavar="FILE")

@@ -38,9 +38,9 @@ _NO_INPUT = "name a FILE, or try --sample"
 
 
 def _print_rules(bundle: Path | None) -> None:
-    from models.bundle import DEFAULT, Bundle  # torch takes seconds to import
+    from models.bundle import Bundle  # torch takes seconds to import
 
-    click.echo(default_rules(Bundle.read(bundle or DEFAULT).config).read_bytes(), nl=False)
+    click.echo(default_rules(Bundle.read(bundle).config).read_bytes(), nl=False)
 
 
 def _speed(text: str) -> float:

@@ -48,7 +48,13 @@ def one_at_a_time(analyser, lines):
 
 @pytest.mark.parametrize(
     "architecture",
-    [{}, ANCHORED, ANCHORED | {"own_problem": True}, {"crf": True}, {"lysm": False, "commonsense": False}],
+    [
+        {},
+        ANCHORED,
+        ANCHORED | {"own_problem": True, "node_sentence_width": 8},
+        {"crf": True},
+        {"lysm": False, "commonsense": False},
+    ],
     ids=str,
 )
 @pytest.mark.parametrize(("length", "speakers"), [(1, 1), (12, 4), (90, 40)])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent.engine.rules import load_rules
 from training.corpus import Corpus
-from training.evaluation import accuracy, alerts, baselines, robustness, signals
+from training.evaluation import accuracy, alerts, baselines, robustness, signals, topics
 from training.evaluation.accuracy import Figures
 from training.evaluation.cases import Case
 from training.evaluation.systems import Served, System
@@ -56,6 +56,7 @@ def measure(
             runs.append(robustness.behaviour(system, behaviours))
         if column == "moodwire":
             runs.append(robustness.evidence(served, data))
+            runs.append(topics.own_topics(served.analyser, data))
         for name, figure in (item for run in runs for item in run):
             say(f"{column}: {name}: {figure:.3f}")
             table[name][column] = float(figure)
