@@ -16,7 +16,7 @@ from agent import settings
 from agent.alerts.destination import Context, Destination, Failure, Parcel, check
 from agent.alerts.wording import dashboard_link, headline, quotes
 from agent.errors import UserError
-from agent.inputs.chatwoot.links import conversation_path
+from agent.inputs.chatwoot.live import conversation_path
 
 _PRIORITIES = (None, "low", "medium", "high", "urgent")
 _PRIORITY_OF = {"warning": "high", "critical": "urgent"}

@@ -16,6 +16,7 @@ import msgspec
 from agent.engine.analysis import Alert
 from agent.engine.messages import Tags
 from agent.errors import UserError
+from agent.inputs.platform import Account
 
 _SECONDS_TO_ANSWER = 15
 _LONGEST_RETRY_AFTER = 24 * 3600
@@ -92,7 +93,7 @@ class Context(NamedTuple):
 
     public_url: str | None
     kept_secret: Callable[[str, Callable[[], str]], str]  # by its file's name; made if there is none
-    links: Callable[[AlertData], Mapping[str, str]]  # to the alert's message on its platform, by name
+    accounts: Mapping[str, Account]  # of the platforms that are on
 
 
 class DestinationSettings(Protocol):

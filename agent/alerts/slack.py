@@ -11,7 +11,7 @@ import msgspec
 
 from agent import settings
 from agent.alerts.destination import AlertData, Context, Destination, Parcel, post
-from agent.alerts.wording import dashboard_link, headline, quotes
+from agent.alerts.wording import dashboard_link, headline, platform_link, quotes
 from agent.inputs.platform import ALERT_MARK
 
 _TEXT_CHARACTERS = 3000  # Slack refuses a longer text in a block
@@ -38,7 +38,7 @@ class Settings:
 def _message(parcel: Parcel, context: Context) -> dict[str, Any]:
     alert, count = parcel.alert, _count(parcel.others)
     footer = [_plain(f"Conversation {alert.conversation_id} · rule {alert.rule}")]
-    for name, link in {**context.links(alert), **dashboard_link(alert, context)}.items():
+    for name, link in {**platform_link(alert, context), **dashboard_link(alert, context)}.items():
         footer.append({"type": "mrkdwn", "text": f"<{escape(link)}|Open in {name}>", "verbatim": True})
     named = [f"{headline(other)} ({other.conversation_id})" for other in parcel.others[:_OTHERS_NAMED]]
     return {

@@ -19,3 +19,10 @@ def dashboard_link(alert: AlertData, context: Context) -> dict[str, str]:
     if not context.public_url:
         return {}
     return {"moodwire": f"{context.public_url}/#conversation={quote(alert.conversation_id, safe='')}"}
+
+
+def platform_link(alert: AlertData, context: Context) -> dict[str, str]:
+    name = alert.conversation_id.partition(":")[0]
+    account = context.accounts.get(name)
+    link = account.link(alert.conversation_id, alert.message_id) if account and account.link else None
+    return {name.capitalize(): link} if link else {}

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from agent.alerts.destination import AlertData, Context, DestinationSettings
+from agent.alerts.destination import Context, DestinationSettings
 from agent.alerts.destinations import DESTINATIONS
 from agent.alerts.routes import Routes, load_routes
 from agent.cli._options import settings_of, settings_of_each
+from agent.inputs.platform import Account
 from agent.serving.data_folder import DataFolder
 from agent.settings import address, option
 
@@ -26,9 +27,9 @@ class RouteSettings:
         self,
         destinations: Mapping[str, DestinationSettings],
         folder: DataFolder,
-        links: Callable[[AlertData], Mapping[str, str]],
+        accounts: Mapping[str, Account],
     ) -> Routes:
-        return load_routes(self.routes, destinations, Context(self.public_url, folder.kept_secret, links))
+        return load_routes(self.routes, destinations, Context(self.public_url, folder.kept_secret, accounts))
 
 
 def route_options(command: Callable[..., Any]) -> Callable[..., Any]:

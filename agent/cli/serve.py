@@ -3,7 +3,7 @@
 import asyncio
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -16,7 +16,7 @@ from agent.cli._alerts import RouteSettings, route_options
 from agent.cli._connections import Connections, connection_options
 from agent.cli._options import EngineSettings, data_dir_option, settings_of, settings_of_each
 from agent.errors import UserError
-from agent.inputs.platform import PlatformSettings
+from agent.inputs.platform import Account, PlatformSettings
 from agent.inputs.platforms import PLATFORMS
 from agent.serving.data_folder import DataFolder
 from agent.serving.settings import ServerSettings
@@ -63,7 +63,7 @@ def serve(
         if not re.fullmatch(r"[!-~]+", token):
             raise UserError("the token must be ASCII without spaces, to fit in a header")
         accounts = {name: account for name, each in platforms.items() if (account := each.account())}
-        routes = routing.load(destinations, folder, lambda _alert: {})
+        routes = routing.load(destinations, folder, accounts)
         history = History(data_dir / FILE_NAME)
         pipeline = _pipeline(history, routes, connections, engine)
         service = Service(
@@ -83,7 +83,7 @@ def serve(
             link = "/ (with the token that you set)" if settings.token else f"/#token={quote(token, safe='')}"
             facts = {
                 "Sign in": (routing.public_url or url) + link,
-                "Platforms": ", ".join(f"/hooks/{name}" for name in accounts) or "none",
+                "Platforms": ", ".join(_ways_in(accounts)) or "none",
                 "Alerts to": ", ".join(["the dashboard", *map(str, routes.routes)]),
                 "Data": str(folder.path),
                 "Secrets": ", ".join(map(str, folder.secret_files)),
@@ -116,6 +116,14 @@ def _pipeline(
     for line in routes.unknown_names({"rules": rules, "causes": loaded.analyser.causes, "topics": topics}):
         click.echo(f"Warning: {line}", err=True)
     return LocalPipeline(history, routes, loaded)
+
+
+def _ways_in(accounts: Mapping[str, Account]) -> Iterator[str]:
+    for name, account in accounts.items():
+        if account.client:
+            yield f"connecting to {name}"
+        if account.secret:
+            yield f"/hooks/{name}"
 
 
 def _url(host: str, port: int) -> str:

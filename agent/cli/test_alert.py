@@ -34,7 +34,7 @@ def test_alert(
     It takes the settings of `serve`, which need not be running. The URLs that get every
     alert are the routes `slack` and `webhook`.
     """
-    routes = routing.load(destinations, DataFolder(data_dir), lambda _alert: {}).routes
+    routes = routing.load(destinations, DataFolder(data_dir), {}).routes
     if not (known := list(dict.fromkeys(route.name for route in routes))):
         raise UserError("there is no route: give --routes, --slack-webhook-url or --webhook-url")
     for name in names:

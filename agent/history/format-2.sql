@@ -15,6 +15,7 @@ ALTER TABLE events ADD COLUMN message_id TEXT NOT NULL DEFAULT '';
 UPDATE events SET message_id = json_extract(CAST(json AS TEXT), '$.data.message_id');
 CREATE INDEX events_by_message ON events (key, message_id);
 CREATE INDEX inbox_by_message ON inbox (key, id);
+ALTER TABLE inbox ADD COLUMN is_history INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN edited REAL;
 ALTER TABLE messages ADD COLUMN version REAL NOT NULL DEFAULT 0; -- of its latest edit
 

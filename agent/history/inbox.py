@@ -8,6 +8,7 @@ from agent.engine.messages import Message
 from agent.history.marks import Db
 from agent.history.writing import admit, record_inputs
 from agent.state.erasure import key_of
+from agent.state.records import Record
 
 _BYTES_A_MESSAGE = 8000  # a backlog of long texts counts as that many more messages
 
@@ -17,7 +18,7 @@ def backlog(db: Db) -> int:
     return int(max(count, size // _BYTES_A_MESSAGE))
 
 
-def add(db: Db, inputs: Sequence[Input], max_backlog: int) -> bool:
+def add(db: Db, inputs: Sequence[Input], max_backlog: int, is_history: bool = False) -> bool:
     """Queue all the inputs or, when the queue is full, none."""
     if backlog(db) >= max_backlog:
         return False
@@ -26,20 +27,18 @@ def add(db: Db, inputs: Sequence[Input], max_backlog: int) -> bool:
     for item in admitted:
         record, message_id = encode_input(item), item.message_id if isinstance(item, Message | Edit) else ""
         db.execute(
-            "INSERT INTO inbox (key, id, received, size, record) VALUES (?, ?, ?, ?, ?)",
-            (key_of(item.conversation_id), message_id, now, len(record), record),
+            "INSERT INTO inbox (key, id, received, size, record, is_history) VALUES (?, ?, ?, ?, ?, ?)",
+            (key_of(item.conversation_id), message_id, now, len(record), record, is_history),
         )
     record_inputs(db, [(item, now) for item in admitted])
     return True
 
 
-def oldest(db: Db, limit: int) -> dict[int, bytes]:
-    return dict(db.execute("SELECT seq, record FROM inbox ORDER BY seq LIMIT ?", (limit,)).fetchall())
-
-
-def oldest_of(db: Db, key: str, limit: int) -> dict[int, bytes]:
-    seqs = "SELECT seq FROM inbox WHERE key = ? ORDER BY seq LIMIT ?"
-    return dict(db.execute(f"SELECT seq, record FROM inbox WHERE seq IN ({seqs})", (key, limit)).fetchall())
+def oldest(db: Db, limit: int, key: str | None = None) -> dict[int, Record]:
+    """Of all conversations, or of one."""
+    seqs = f"SELECT seq FROM inbox {'WHERE key = :key' if key else ''} ORDER BY seq LIMIT :limit"
+    rows = db.execute(f"SELECT * FROM inbox WHERE seq IN ({seqs}) ORDER BY seq", {"key": key, "limit": limit})
+    return {row["seq"]: Record(row["record"], is_history=bool(row["is_history"])) for row in rows}
 
 
 def missing(db: Db, seqs: Iterable[int]) -> list[int]:

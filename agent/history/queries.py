@@ -10,6 +10,7 @@ import msgspec
 
 from agent.engine.analysis import Cause, Emotion
 from agent.engine.events import ALERT
+from agent.engine.messages import Message
 from agent.history import incidents
 from agent.history.filters import ALL, Filter
 from agent.history.marks import Db
@@ -53,6 +54,16 @@ def conversations(db: Db, limit: int, offset: int, wanted: Filter = ALL) -> Conv
 def list_incidents(db: Db, ended: bool, limit: int, offset: int, wanted: Filter = ALL) -> Incidents:
     matching = [it for it in incidents.everywhere(db, ended) if wanted.passes(it.tags, it.reasons)]
     return Incidents(matching[offset : offset + limit], len(matching))
+
+
+def kept_message(db: Db, conversation_id: str, message_id: str) -> Message | None:
+    query = "SELECT * FROM messages WHERE key = ? AND id = ? AND text != ''"
+    if not (row := db.execute(query, (key_of(conversation_id), message_id)).fetchone()):
+        return None
+    kept = _message(row)
+    return Message(
+        conversation_id, message_id, kept.speaker, kept.text, kept.role, kept.timestamp, kept.speaker_id
+    )
 
 
 def is_known(db: Db, conversation_id: str) -> bool:

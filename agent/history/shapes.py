@@ -9,6 +9,7 @@ from agent.engine.analysis import TOPIC_THRESHOLD, Alert, Cause, Emotion, Ending
 from agent.engine.messages import Role, Tags
 from agent.engine.moods import Mood, mood_of, need_of, signals_of
 
+PlatformState = Literal["connecting", "connected", "refused", "webhook"]
 Level = Literal["critical", "warning", "watch", "calm"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 Closing = Ending | Literal["replaced"]  # by a later incident of the same person
@@ -202,6 +203,22 @@ class Results(Receipt):
 
     events: list[msgspec.Raw]
     missing: list[str]
+
+
+class PlatformStatus(msgspec.Struct):
+    """`refused` waits for a setting to change, and `webhook` is a platform to which we do not connect.
+
+    `problem` says what is wrong or what to change, and may be set while connected too.
+    """
+
+    name: str
+    state: PlatformState
+    problem: str | None = None
+    last_message: datetime | None = None  # since `serve` started
+
+
+class Platforms(msgspec.Struct):
+    platforms: list[PlatformStatus]
 
 
 class Problem(msgspec.Struct):

@@ -1,14 +1,15 @@
-"""What a platform is: a proof of who sent a request, and a reading of its body."""
+"""What a platform is: its settings, a reading of what it sends, and a proof of who sent a request."""
 
-import hashlib
 import hmac
 import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
 from agent.engine.controls import Edit
 from agent.engine.messages import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, InvalidMessage, Message
+from agent.inputs.connection import Client
 from agent.inputs.drafts import Draft, Skip
 from agent.inputs.times.spelling import read_time
 
@@ -25,10 +26,12 @@ class Call(NamedTuple):
 class Account(NamedTuple):
     """The settings of one connected platform."""
 
-    secret: str
+    secret: str | None  # turns on its webhook
     agents: frozenset[str] = frozenset()  # the team, where the platform does not say who that is
     ticket_channels: frozenset[str] = frozenset()  # where each new post opens a conversation
     name_of: Callable[[str], str | None] | None = None  # where the platform sends ids only
+    client: Client | None = None
+    link: Callable[[str, str], str | None] | None = None  # to a message, by its conversation's id and its own
 
 
 class Deletion(NamedTuple):
@@ -63,8 +66,8 @@ class PlatformSettings(Protocol):
 
 class Platform(NamedTuple):
     settings: type[PlatformSettings]
-    is_genuine: Callable[[Call, str], bool]
     read: Callable[[bytes, Account], News]
+    is_genuine: Callable[[Call, str], bool] | None = None  # if it has webhooks
 
 
 def live_message(draft: Draft, conversation_id: str) -> Message:
@@ -78,13 +81,13 @@ def live_message(draft: Draft, conversation_id: str) -> Message:
     return draft.settled(conversation_id, draft.message_id or "", timestamp)
 
 
-def changed(places: Sequence[str], message_id: str, now: Draft | Skip, version: object) -> News:
-    """What is left of a message, in each conversation that may hold it. `version` tells its edits apart."""
+def changed(places: Sequence[str], message_id: str, now: Draft | Skip, version: float) -> News:
+    """What is left of a message, in each conversation that may hold it. `version` grows with each edit."""
     if isinstance(now, Skip):
         return News(deletions=[Deletion(place, message_id) for place in places])
     text = now.text[:MAX_TEXT_CHARACTERS]
-    digest = hashlib.sha256(f"{message_id} {version} {text}".encode(errors="replace")).hexdigest()
-    return News(edits=[Edit(place, f"edit-{digest[:24]}", message_id, text) for place in places])
+    # The history knows a repeat by its version and text. Not every platform gives an edit an id.
+    return News(edits=[Edit(place, uuid.uuid4().hex, message_id, text, version) for place in places])
 
 
 def same_secret(given: str, expected: str) -> bool:

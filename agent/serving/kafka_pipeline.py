@@ -50,7 +50,9 @@ class KafkaPipeline:
         while await self._exchange_erasures(wait=False):  # those made while this process was away
             pass
 
-    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
+    async def submit(
+        self, inputs: Sequence[Input], max_backlog: int = sys.maxsize, is_history: bool = False
+    ) -> None:
         if self._unacknowledged >= max_backlog:
             raise Busy
         self._unacknowledged += len(inputs)
@@ -60,7 +62,7 @@ class KafkaPipeline:
                 lambda db: (admit(db, inputs, sent), unfinished(db))
             )
             await self._announce(erasures)
-            await self._producer.send_messages(admitted)
+            await self._producer.send_messages(admitted, is_history)
             await self._history.write(_show, admitted, sent)
             if any(isinstance(item, Edit) for item in admitted):
                 await self._history.scrub()

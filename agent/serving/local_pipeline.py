@@ -52,8 +52,10 @@ class LocalPipeline:
     async def start(self) -> None:
         await self._history.write(_begin, self._router)
 
-    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
-        if not await self._history.write(inbox.add, inputs, max_backlog):
+    async def submit(
+        self, inputs: Sequence[Input], max_backlog: int = sys.maxsize, is_history: bool = False
+    ) -> None:
+        if not await self._history.write(inbox.add, inputs, max_backlog, is_history):
             raise Busy
 
     @contextlib.contextmanager
@@ -114,12 +116,12 @@ def _begin(db: Db, router: Router) -> None:
 
 def _take(db: Db, hurried: Sequence[str], size: int) -> Batch:
     """Of each conversation it takes the oldest that wait, so that none loses its order."""
-    records: dict[int, bytes] = {}
+    records: dict[int, Record] = {}
     for conversation_id in hurried:
         if len(records) < _BATCH:
-            records |= inbox.oldest_of(db, key_of(conversation_id), _SHORT_BATCH)
+            records |= inbox.oldest(db, _SHORT_BATCH, key_of(conversation_id))
     records |= inbox.oldest(db, _BESIDE_THE_HURRIED if records else size)
-    items = {seq: Parsed(parse_input(record), Record(record)) for seq, record in sorted(records.items())}
+    items = {seq: Parsed(parse_input(record.value or b""), record) for seq, record in sorted(records.items())}
     ids = {key_of(item.conversation_id): item.conversation_id for item in items.values()}
     return Batch(items, {ids[key]: entry for key, entry in states.load(db, ids).items()})
 

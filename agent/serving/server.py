@@ -18,6 +18,7 @@ from agent.history import timers
 from agent.history.expiry import Limits, expire
 from agent.monitoring.logs import where_raised
 from agent.monitoring.outage import Unavailable, until_available
+from agent.serving.connections import PlatformConnection
 from agent.serving.demo import Demo
 from agent.web.app import HEADERS, create_app
 from agent.web.service import Service
@@ -98,6 +99,11 @@ async def run(
             _keep_sweeping(service, limits),
             _keep_time(service),
             *(Sender(destination, history).run() for destination in destinations),
+            *(
+                PlatformConnection(service, name).run(account.client)
+                for name, account in service.accounts.items()
+                if account.client
+            ),
         ]
         if demo:
             player = Demo(pipeline)

@@ -57,8 +57,8 @@ class Producer:
     async def check(self) -> None:
         await check_writable(self._cluster)
 
-    async def send_messages(self, messages: Iterable[Input]) -> None:
-        await self.send(map(message_record, messages))
+    async def send_messages(self, messages: Iterable[Input], is_history: bool = False) -> None:
+        await self.send(message_record(message, is_history) for message in messages)
 
     async def publish(self, events: Sequence[Event], dead_letters: Sequence[DeadLetter]) -> None:
         await self.send([*map(_event_record, events), *map(dead_letter_record, dead_letters)])

@@ -14,6 +14,7 @@ _SHAPES = (
     shapes.Alerts,
     shapes.Incidents,
     shapes.Changes,
+    shapes.Platforms,
     shapes.Receipt,
     shapes.Results,
     shapes.Problem,

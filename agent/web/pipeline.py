@@ -17,8 +17,10 @@ class Pipeline(Protocol):
     async def start(self) -> None:
         """Raise a UserError if a setting is wrong or a dependency is away."""
 
-    async def submit(self, inputs: Sequence[Input], max_backlog: int = sys.maxsize) -> None:
-        """Return once the inputs are durable, or raise `Busy` or `Unavailable`."""
+    async def submit(
+        self, inputs: Sequence[Input], max_backlog: int = sys.maxsize, is_history: bool = False
+    ) -> None:
+        """Return once the inputs are durable, or raise `Busy` or `Unavailable`. History pages nobody."""
 
     def hurrying(self, conversation_ids: Collection[str]) -> AbstractContextManager[None]:
         """Someone waits for these conversations, so they go ahead of the others where that can be done."""

@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from agent.history.database import History
+from agent.history.shapes import PlatformStatus
 from agent.inputs.platform import Account, same_secret
 from agent.web.pipeline import Pipeline
 
@@ -25,6 +26,13 @@ class Service:
     destinations: Collection[str] = ()  # their names
     is_stopping: bool = False  # ends the event streams, which would otherwise keep the server up
     max_wait: float = 10
+    platforms: dict[str, PlatformStatus] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.platforms = {
+            name: PlatformStatus(name, "connecting" if account.client else "webhook")
+            for name, account in self.accounts.items()
+        }
 
     @property
     def max_live_backlog(self) -> int:

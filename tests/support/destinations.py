@@ -11,8 +11,8 @@ from tests.support.histories import Script
 SECRET = "whsec_" + base64.b64encode(b"a secret of more than 24 bytes").decode()
 
 
-def context(public_url=None, links=lambda _alert: {}):
-    return Context(public_url, lambda _name, _make: SECRET, links)
+def context(public_url=None, **accounts):
+    return Context(public_url, lambda _name, _make: SECRET, accounts)
 
 
 def destination_at(kind, url, lent=None, fields=(), **settings):

@@ -1,5 +1,6 @@
 """Chatwoot's webhooks. Its conversations are ours."""
 
+import re
 from dataclasses import dataclass
 
 import msgspec
@@ -39,9 +40,22 @@ class _MessageEvent(Post):
 @dataclass(frozen=True)
 class Settings:
     chatwoot_secret: str | None = settings.secret("Turns on /hooks/chatwoot.")
+    chatwoot_url: str | None = settings.address(None, "Where agents open Chatwoot, for links.")
 
     def account(self) -> Account | None:
-        return Account(self.chatwoot_secret) if self.chatwoot_secret else None
+        return Account(self.chatwoot_secret, link=self._link) if self.chatwoot_secret else None
+
+    def _link(self, conversation_id: str, message_id: str) -> str | None:
+        path = message_id.isdecimal() and conversation_path(conversation_id)
+        return (
+            f"{self.chatwoot_url}/app/{path}?messageId={message_id}" if self.chatwoot_url and path else None
+        )
+
+
+def conversation_path(conversation_id: str) -> str | None:
+    """The same under the app and under the API. None for a conversation from elsewhere."""
+    found = re.fullmatch(r"chatwoot:([0-9]+):([0-9]+)", conversation_id)
+    return f"accounts/{found[1]}/conversations/{found[2]}" if found else None
 
 
 def is_genuine(call: Call, secret: str) -> bool:
@@ -62,5 +76,5 @@ def read(body: bytes, account: Account) -> News:
     conversation = f"chatwoot:{event.account.id}:{event.conversation.id}"
     draft = draft_of(event, event.conversation)
     if draft is Skip.DELETED or (kind == "message_updated" and draft not in (Skip.PRIVATE, Skip.SYSTEM)):
-        return changed([conversation], str(event.id), draft, event.conversation.updated_at)
+        return changed([conversation], str(event.id), draft, 0)
     return News([live_message(draft, conversation)]) if isinstance(draft, Draft) else News()

@@ -47,7 +47,6 @@ class Conversation(msgspec.Struct):
     id: int | None = None  # the number that agents see, counted per account
     labels: list[str] | None = None
     meta: _Assignment | None = None
-    updated_at: Any = None
 
 
 class Post(msgspec.Struct, kw_only=True):

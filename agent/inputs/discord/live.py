@@ -1,9 +1,14 @@
 """Discord's gateway events, with what the client knows of their channel. Each thread is a conversation."""
 
+import re
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
+from agent import settings
+from agent.inputs.connection import client_of
 from agent.inputs.discord.mapping import Bridges, Post, draft_of, tags_of
 from agent.inputs.drafts import Draft, Skip
 from agent.inputs.platform import Account, Deletion, FirstPost, News, changed, live_message
@@ -30,7 +35,7 @@ class _Place(msgspec.Struct):
     guild_id: str | None = None
     id: str = ""
     ids: list[str] = []
-    edited_timestamp: str | None = None
+    edited_timestamp: datetime | None = None
 
     def conversation(self, channel_id: str) -> str:
         return f"discord:{self.guild_id or '@me'}:{channel_id}"
@@ -39,6 +44,19 @@ class _Place(msgspec.Struct):
         """A thread has the id of the post that it grew from, and a copy of it."""
         channels = [self.channel_id] if channel.parent_name else [self.channel_id, message_id]
         return [self.conversation(each) for each in channels]
+
+
+@dataclass(frozen=True)
+class Settings:
+    discord_bot_token: str | None = settings.token("Connects to Discord as this bot.")
+    discord_agents: frozenset[str] = settings.names("The usernames, user ids or role ids of your team.")
+    discord_api_url: str = settings.address("https://discord.com/api/v10", "Another for a proxy.")
+
+    def account(self) -> Account | None:
+        if not self.discord_bot_token:
+            return None
+        client = client_of("discord", token=self.discord_bot_token, api_url=self.discord_api_url)
+        return Account(None, self.discord_agents, client=client, link=_link)
 
 
 def read(body: bytes, account: Account) -> News:
@@ -55,7 +73,7 @@ def read(body: bytes, account: Account) -> News:
     post = msgspec.convert(event.data, Post)
     draft, news = draft_of(post, _bridges), News()
     if place.edited_timestamp:
-        news = changed(place.holding(place.id, channel), place.id, draft, place.edited_timestamp)
+        news = changed(place.holding(place.id, channel), place.id, draft, place.edited_timestamp.timestamp())
     if event.kind == "MESSAGE_UPDATE" or isinstance(draft, Skip):
         return news
     conversation = place.conversation(place.channel_id)
@@ -74,3 +92,8 @@ def _placed(draft: Draft, post: Post, channel: _Channel, account: Account) -> Dr
     if channel.applied_tags:
         tags["labels"] = ", ".join(channel.applied_tags)
     return draft._replace(role="agent" if is_agent else draft.role, tags=tags)
+
+
+def _link(conversation_id: str, message_id: str) -> str | None:
+    found = re.fullmatch(r"discord:([0-9]+):([0-9]+) [0-9]+", f"{conversation_id} {message_id}")
+    return f"https://discord.com/channels/{found[1]}/{found[2]}/{message_id}" if found else None

@@ -37,6 +37,10 @@ class _Attachment(msgspec.Struct):
     blocks: Any = None
 
 
+class _Edited(msgspec.Struct):
+    ts: Ts = "0"
+
+
 class Post(msgspec.Struct, kw_only=True):
     ts: Ts
     type: str | None = None
@@ -46,7 +50,7 @@ class Post(msgspec.Struct, kw_only=True):
     blocks: list[dict[str, Any]] | None = None
     attachments: list[_Attachment] | None = None
     files: Any = None
-    edited: Any = None
+    edited: _Edited | None = None
     user: str | None = None
     user_profile: Profile | None = None  # people of other workspaces are in no list of members
     comment: _Comment | None = None

@@ -1,5 +1,6 @@
 """The Bot API's updates. A chat is one conversation, and each forum topic is another."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import msgspec
 
 from agent import settings
 from agent.engine.messages import Role
+from agent.inputs.connection import client_of
 from agent.inputs.drafts import Draft, Skip
 from agent.inputs.platform import (
     Account,
@@ -52,6 +54,7 @@ class _Post(msgspec.Struct):
     message_id: int
     date: Annotated[int, msgspec.Meta(ge=0, lt=2**35)]
     chat: _Party
+    edit_date: int = 0
     sender: _Party | None = msgspec.field(name="from", default=None)
     sender_chat: _Party | None = None
     sender_business_bot: _Party | None = None
@@ -87,11 +90,19 @@ class _Update(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Settings:
+    telegram_bot_token: str | None = settings.token("From @BotFather. Polls Telegram for the bot's messages.")
     telegram_secret: str | None = settings.secret("Turns on /hooks/telegram.")
     telegram_agents: frozenset[str] = settings.names("The usernames or ids of your team.")
+    telegram_api_url: str = settings.address(
+        "https://api.telegram.org", "Another for a Bot API server of yours."
+    )
 
     def account(self) -> Account | None:
-        return Account(self.telegram_secret, self.telegram_agents) if self.telegram_secret else None
+        token = self.telegram_bot_token
+        if not (token or self.telegram_secret):
+            return None
+        client = client_of("telegram", token=token, api_url=self.telegram_api_url) if token else None
+        return Account(self.telegram_secret, self.telegram_agents, client=client, link=_link)
 
 
 def is_genuine(call: Call, secret: str) -> bool:
@@ -111,7 +122,7 @@ def read(body: bytes, account: Account) -> News:
     draft = _draft(post, message_id, account)
     if edited:
         # A live location is edited every few seconds, and never had a text.
-        return News() if post.location else changed([conversation], message_id, draft, update.update_id)
+        return News() if post.location else changed([conversation], message_id, draft, post.edit_date)
     return News() if isinstance(draft, Skip) else News([live_message(draft, conversation)])
 
 
@@ -171,3 +182,9 @@ def _role(post: _Post, author: _Party, account: Account) -> Role:
     return (
         "agent" if role == "user" and (is_owner or {str(author.id), author.username.lower()} & team) else role
     )
+
+
+def _link(conversation_id: str, message_id: str) -> str | None:
+    """Only a supergroup's messages have one."""
+    found = re.fullmatch(r"telegram:-100([0-9]{10,}(?::[0-9]+)?) [0-9]+", f"{conversation_id} {message_id}")
+    return f"https://t.me/c/{found[1].replace(':', '/')}/{message_id}" if found else None

@@ -1,4 +1,4 @@
-"""Probes, which are open, and metrics, which are not."""
+"""Probes, which are open, and the platforms' states and metrics, which are not."""
 
 import asyncio
 
@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
 from agent.history import deliveries, inbox
+from agent.history.shapes import Platforms
 from agent.monitoring.outage import Unavailable
 from agent.web.openapi import answers
 from agent.web.service import Json, Served, require_token
@@ -25,14 +26,24 @@ async def is_alive() -> Json:
 
 @router.get("/readyz", responses=answers(None, 503))
 async def is_ready(service: Served) -> Json:
-    """Whether storage takes writes, and Kafka and Redis, if they are used, answer."""
+    """Whether storage takes writes, and Kafka and Redis, if they are used, answer.
+
+    A platform that is away is shown, and is no reason to take the API and the dashboard out of service.
+    """
     try:
         async with asyncio.timeout(_SECONDS_TO_ANSWER):
             await service.history.check()
             await service.pipeline.check()
     except TimeoutError:
         raise Unavailable("the readiness check timed out") from None
-    return Json({"status": "ready"})
+    states = {name: status.state for name, status in service.platforms.items()}
+    return Json({"status": "ready"} | ({"platforms": states} if states else {}))
+
+
+@router.get("/v1/platforms", dependencies=[Depends(require_token)], responses=answers(Platforms, 401))
+async def list_platforms(service: Served) -> Json:
+    """The chat platforms that are on, and how each connection is."""
+    return Json(Platforms(list(service.platforms.values())))
 
 
 @router.get(

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agent.errors import UserError
+from agent.inputs.platforms import PLATFORMS
 from tests.support.destinations import SECRET, context, destination_at, parcel, request_for
 
 URL = "https://example.com/a-secret-path"
@@ -59,3 +60,37 @@ async def test_a_deleted_quote_leaves_no_empty_block_for_slack_to_refuse():
     event = parcel(text="")
     post = json.loads((await request_for("slack", event)).body)
     assert [block["type"] for block in post["blocks"]] == ["section", "context"]
+
+
+@pytest.mark.parametrize(
+    ("conversation", "message", "link"),
+    [
+        ("slack:C1", "17.001", "https://slack.com/archives/C1/p17001|Open in Slack"),
+        (
+            "slack:C1:16.5",
+            "17.001",
+            "https://slack.com/archives/C1/p17001?thread_ts=16.5&amp;cid=C1|Open in Slack",
+        ),
+        ("telegram:-1001234567890:7", "41", "https://t.me/c/1234567890/7/41|Open in Telegram"),
+        ("discord:9:8", "7", "https://discord.com/channels/9/8/7|Open in Discord"),
+        (
+            "chatwoot:1:42",
+            "7",
+            "https://desk.example/app/accounts/1/conversations/42?messageId=7|Open in Chatwoot",
+        ),
+        ("telegram:7001", "41", None),
+        ("telegram:-100123", "41", None),
+        ("discord:9:8", "7|<!channel>", None),
+        ("ticket-7", "1", None),
+    ],
+)
+async def test_an_alert_in_slack_links_to_its_message_where_there_is_a_link(conversation, message, link):
+    settings = {
+        "slack": {"slack_signing_secret": "s"},
+        "telegram": {"telegram_secret": "s"},
+        "discord": {"discord_bot_token": "s"},
+        "chatwoot": {"chatwoot_secret": "s", "chatwoot_url": "https://desk.example"},
+    }
+    lent = context(**{name: PLATFORMS[name].settings(**given).account() for name, given in settings.items()})
+    post = json.loads((await request_for("slack", parcel(conversation, message_id=message), lent)).body)
+    assert [it["text"] for it in post["blocks"][-1]["elements"][1:]] == ([f"<{link}>"] if link else [])

@@ -56,7 +56,7 @@ async def test_a_message_without_a_time_gets_that_of_its_first_arrival(http, ser
     for _ in range(2):
         await http.post("/v1/messages", json=message("c", 1))
         times += [
-            json.loads(it)["timestamp"] for it in (await service.history.read(inbox.oldest, 9)).values()
+            json.loads(it.value)["timestamp"] for it in (await service.history.read(inbox.oldest, 9)).values()
         ]
     assert len(times) == 2 and len(set(times)) == 1
 

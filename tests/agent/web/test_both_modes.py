@@ -256,3 +256,28 @@ def test_a_sender_who_waits_gets_all_the_events_and_a_repeat_gets_the_same(serve
     serve.http.put("/v1/conversation/handled", params={"id": chat})
     serve.wait_for(lambda: len(serve.conversation(chat)["alerts"]) == 2, "the alert that ends the incident")
     assert send().content == first.content
+
+
+def test_what_was_edited_out_is_kept_nowhere(serve, mode):
+    chat, post = "telegram:77", {"chat": {"id": 77}, "message_id": 1}
+    hook(serve, "telegram", payloads.telegram(text="my password is quokka", **post))
+    serve.wait_for(lambda: delivered(serve.webhook, chat), "the alert that quotes it")
+    assert "quokka" in stored(serve, mode)
+
+    edit = payloads.telegram("edited_message", text="my password is wrong", edit_date=1767607260, **post)
+    assert hook(serve, "telegram", edit).status_code == 200
+    (line,) = serve.conversation(chat)["messages"]
+    assert (line["text"], line["edited"], line["turn"]) == ("my password is wrong", True, 1)
+    serve.wait_for(lambda: "quokka" not in stored(serve, mode), "the old text to go")
+
+
+def test_a_thread_starts_with_its_first_post_which_pages_nobody_again(serve):
+    for post in (
+        {},
+        {"ts": "1767607260.000200", "thread_ts": payloads.TS, "user": "U03LEE", "text": "Me too"},
+    ):
+        hook(serve, "slack", payloads.slack(channel="C03THREAD", **post))
+    thread = f"slack:C03THREAD:{payloads.TS}"
+    assert [it["text"] for it in serve.analysed(thread, 2)["messages"]] == ["You charged me twice!", "Me too"]
+    first = serve.wait_for(lambda: delivered(serve.webhook, thread), "the reply's alert")[0]
+    assert json.loads(first.body)["data"]["turn"] == 2

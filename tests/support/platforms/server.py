@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import threading
 
 from aiohttp import web
@@ -31,6 +32,11 @@ class Server:
 
     def do(self, work):
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(PATIENCE)
+
+    async def send_if_open(self, socket, frame):
+        if socket is not None:
+            with contextlib.suppress(ConnectionError):
+                await socket.send_json(frame)
 
     def failure(self, request, name):
         self.calls.append(name)
