@@ -20,7 +20,7 @@ from agent.web.pipeline import Busy
 from agent.web.service import Service
 
 # A refusal is tried again too, since it may be mended on the platform. Discord allows 1,000 sign-ins a day.
-_LONGEST_WAIT, _LONGEST_WAIT_IF_REFUSED = 60, 120
+_LONGEST_WAIT = 90
 _SECONDS_TO_COUNT_AS_STEADY = 60
 _BATCH = 100
 
@@ -47,12 +47,10 @@ class PlatformConnection:
         while True:
             started, lost = time.monotonic(), await _until_lost(client, self)
             was_steady = self.is_connected and time.monotonic() - started > _SECONDS_TO_COUNT_AS_STEADY
-            is_refused = isinstance(lost, Refused)
-            self._report("refused" if is_refused else "connecting", str(lost))
+            self._report("refused" if isinstance(lost, Refused) else "connecting", str(lost))
             wait = 0 if was_steady else wait
             await asyncio.sleep(max(lost.retry_after, wait * random.uniform(1, 1.25)))
-            longest = _LONGEST_WAIT_IF_REFUSED if is_refused else _LONGEST_WAIT
-            wait = min(max(2 * wait, self._first_wait), longest * self._first_wait)
+            wait = min(max(2 * wait, self._first_wait), _LONGEST_WAIT * self._first_wait)
 
     @property
     def is_connected(self) -> bool:

@@ -17,6 +17,7 @@ from agent.inputs.connection import Connection, Lost, Payload, Refused
 _EVENTS = {"MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK"}
 _PAGE = 100
 _SECONDS_BETWEEN_GUILDS = 2  # Discord does not say when it has sent the last one
+_SECONDS_TO_RESUME = 120  # after that the library would wait up to 17 minutes between attempts
 _TOKEN = "Discord refused the token: set MOODWIRE_DISCORD_BOT_TOKEN to the one on the application's Bot page"
 _INTENT = "the bot may not read messages: turn on Message Content Intent on the application's Bot page"
 
@@ -35,6 +36,7 @@ class _Bot(discord.Client):
         self.stream = LiveStream(connection, self._fetch_missed)
         self.has_lost_session = asyncio.Event()
         self._sessions = 0
+        self._giving_up: asyncio.TimerHandle | None = None
 
     async def on_socket_raw_receive(self, text: str) -> None:
         """The library has taken the event in by now, so it knows a thread that was just made."""
@@ -49,8 +51,14 @@ class _Bot(discord.Client):
 
     async def on_disconnect(self) -> None:
         self.connection.interrupted("the connection to Discord was lost")
+        self._giving_up = self._giving_up or asyncio.get_running_loop().call_later(
+            _SECONDS_TO_RESUME, self.has_lost_session.set
+        )
 
     async def on_resumed(self) -> None:
+        if self._giving_up:
+            self._giving_up.cancel()
+            self._giving_up = None
         self.report()
 
     async def on_guild_join(self, _guild: discord.Guild) -> None:

@@ -14,7 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from agent.inputs.catching_up import Arrival, LiveStream
 from agent.inputs.connection import Connection, Lost, Payload, Refused
-from agent.inputs.slack.missed import fetch_missed
+from agent.inputs.slack.missed import error_code, fetch_missed
 
 _SECONDS_TO_CONNECT = 20
 _SECONDS_BETWEEN_CHECKS = 0.5
@@ -133,9 +133,7 @@ async def _channels(web: AsyncWebClient, scopes: Collection[str]) -> list[str]:
 
 
 def _explained(error: SlackApiError, remedy: str) -> Lost:
-    code = (
-        error.response.data.get("error") if isinstance(getattr(error.response, "data", None), dict) else None
-    )
+    code = error_code(error)
     if code in _ABOUT_THE_TOKEN:
         return Refused(f"Slack refused a token ({code}): set {remedy}")
     return Lost(f"Slack answered with an error ({code or 'not JSON'})")

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import structlog
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from agent.inputs.connection import Payload
 
 _PAGE = 200
-_GONE = {"channel_not_found", "not_in_channel", "thread_not_found"}
+# Any other error is one channel's own and lasts, as when it was deleted. It must not hold up the rest.
+_PASSING = {None, "fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable"}
+
+log = structlog.get_logger()
 
 
 async def fetch_missed(web: AsyncWebClient, channel: str, since: float) -> list[Payload]:
@@ -36,6 +40,15 @@ async def _read(web: AsyncWebClient, method: str, back_to: float, **arguments: s
             if sum(float(post["ts"]) <= back_to for post in posts) >= _PAGE // 2:
                 break
     except SlackApiError as error:
-        if getattr(error.response, "get", {}.get)("error") not in _GONE:
+        if error_code(error) in _PASSING:
             raise
+        log.warning(
+            "cannot catch up on a Slack channel", channel=arguments["channel"], reason=error_code(error)
+        )
     return posts
+
+
+def error_code(error: SlackApiError) -> str | None:
+    """None if the answer was not Slack's own JSON."""
+    answer = getattr(error.response, "data", None)
+    return answer.get("error") if isinstance(answer, dict) else None

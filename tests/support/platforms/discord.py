@@ -112,6 +112,8 @@ class Discord(Server):
         return answer(later[: int(request.query["limit"])][::-1])  # those next after it, the newest first
 
     async def _connect(self, request):
+        if (failure := self.failure(request, "gateway")) is not None:
+            return failure
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": 41250}})

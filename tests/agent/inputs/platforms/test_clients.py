@@ -90,6 +90,13 @@ class Rig:
 async def rig(request, tmp_path, monkeypatch):
     monkeypatch.setattr(discord_client, "_SECONDS_BETWEEN_GUILDS", 0.2)
     monkeypatch.setattr(discord_client._Bot, "before_identify_hook", lambda *_, **__: asyncio.sleep(0))
+    for name in (
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "http_proxy",
+        "https_proxy",
+    ):  # Slack's library has no exceptions
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(slack_client, "_SECONDS_BETWEEN_CHECKS", 0.02)
     with SERVERS[request.param]() as server:
         rig = Rig(request.param, server, History(tmp_path / "board.sqlite3"))
@@ -338,3 +345,25 @@ async def test_an_edit_that_overtakes_the_retry_of_its_slack_post_still_holds(ri
     rig.server.send(retry)
     rig.server.say("last")
     await rig.holds("gone", "last")
+
+
+@on("slack")
+async def test_a_slack_channel_whose_history_is_refused_holds_up_nothing(rig):
+    rig.server.failures["conversations.history"] = [
+        web.json_response({"ok": False, "error": "ekm_access_denied"})
+    ]
+    await rig.start()
+    rig.server.say("one")
+    await rig.holds("one")
+    assert rig.server.calls.count("apps.connections.open") == 1
+
+
+@on("discord")
+async def test_discord_starts_anew_when_it_cannot_resume_for_long(rig, monkeypatch):
+    monkeypatch.setattr(discord_client, "_SECONDS_TO_RESUME", 0.05)
+    monkeypatch.setattr("discord.client.ExponentialBackoff.delay", lambda _: 1000)
+    await rig.start()
+    rig.server.failures["gateway"] = [web.Response(status=502)]
+    rig.server.drop()
+    rig.server.say("one")
+    await rig.holds("one")
