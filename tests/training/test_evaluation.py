@@ -1,14 +1,18 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from models.labels import SIGNALS
 from tests.support.processes import run_moodwire
 from training.dialogues import Line
 from training.evaluation.accuracy import calibration_error
-from training.evaluation.cases import read_cases
+from training.evaluation.alerts import passes
+from training.evaluation.cases import Case, read_cases
 from training.evaluation.classes import judge
 from training.evaluation.robustness import behaviour
+from training.evaluation.signals import ranked
 from training.evaluation.systems import Scores, Table
 
 
@@ -73,3 +77,25 @@ def test_evaluate_prints_each_class_and_draws_the_confusion_matrices(tmp_path, t
     )
     for task in ("emotion", "cause"):
         assert (tmp_path / f"confusion-{task}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_step_in_case_counts_each_speakers_alerts_and_an_empty_one_allows_none():
+    ana, ben = SimpleNamespace(speaker="Ana"), SimpleNamespace(speaker="Ben")
+
+    assert passes(Case([], alerts={"Ana": 2, "*": 3}), [ana, ben, ana])
+    assert not passes(Case([], alerts={"Ana": 2}), [ana, ben])
+    assert passes(Case([], alerts={}), [])
+    assert not passes(Case([], alerts={}), [ben])
+
+
+def test_the_simple_rankings_read_users_lines_alone():
+    dialogues = [[Line("a"), Line("b", role="agent"), Line("c")], [Line("d")]]
+    signals = np.zeros((4, len(SIGNALS)))
+    signals[:, SIGNALS.index("struggling")] = [1, 1, 0.5, 0.2]
+    nothing = Table((), np.empty((4, 0)))
+
+    ways = ranked(
+        Scores(nothing, nothing, Table(SIGNALS, signals), np.array([0.3, np.nan, 0.6, 0.1])), dialogues
+    )
+
+    assert list(ways.values()) == [[0.6, 0.1], pytest.approx([1.4, 0.2]), [2, 1]]
