@@ -16,6 +16,7 @@ from click.core import ParameterSource
 from rich.console import Console
 
 from agent.cli._connections import Connections, connection_options
+from agent.cli._foreign import FROM_TOPIC, WHEN, foreign_topic
 from agent.cli._options import device_option, model_option, rules_option, setting, topics_option
 from agent.cli._reading import reading_options
 from agent.engine.messages import Message
@@ -24,7 +25,7 @@ from agent.engine.topics import read_topics
 from agent.errors import UserError
 from agent.inputs.options import ReadOptions
 from agent.replay.analysing import Replay
-from agent.replay.loading import Tally, load_files
+from agent.replay.loading import Tally, load_files, load_messages
 from agent.replay.recording import Recording
 from agent.replay.running import STDOUT, Outputs, run
 from agent.replay.summary import print_input
@@ -75,6 +76,8 @@ def _speed(text: str) -> float:
 @click.option("--show-rules", is_flag=True, help="Print the default rules, to start your own from.")
 @topics_option
 @click.option("--speed", type=_speed, metavar="X", help="Keep the recorded pace, X times as fast.")
+@click.option("--from-topic", **FROM_TOPIC)
+@click.option("--since", metavar="WHEN", help=f"Only its records from then on: {WHEN}.")
 @reading_options
 @model_option
 @device_option
@@ -105,7 +108,10 @@ def replay(
     if given["show_rules"]:
         _print_rules(given["model"])
         return
-    paths = _inputs(files, sample)
+    theirs = foreign_topic(given["from_topic"], given["since"], reading)
+    if theirs and (files or sample):
+        raise click.UsageError("give either files or --from-topic")
+    paths = [] if theirs else _inputs(files, sample)
     outputs = _outputs(given, paths, to_kafka)
     kafka = connections.require_kafka() if to_kafka else None
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -114,8 +120,12 @@ def replay(
     try:
         with closing(Recording()) as recording:
             with showing_progress(log, "Reading", None) as advance:
-                tally = load_files(paths, reading, recording, advance)
-            if not (files or sample or recording.messages or tally.skipped):
+                if theirs:
+                    records = theirs.read_to_end(connections.require_kafka())
+                    tally = load_messages(theirs.name, records, recording, advance)
+                else:
+                    tally = load_files(paths, reading, recording, advance)
+            if not (files or sample or theirs or recording.messages or tally.skipped):
                 raise click.UsageError(_NO_INPUT)
             if kafka:
                 last_words = _send(kafka, recording, outputs, log)

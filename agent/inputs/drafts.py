@@ -44,6 +44,7 @@ class Skip(StrEnum):
 
     BLANK = "blank text"
     NO_TEXT = "records without text"
+    UNREADABLE = "unreadable records"
     SYSTEM = "system lines"
     MEDIA = "media placeholders"
     DELETED = "deleted messages"

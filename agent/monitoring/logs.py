@@ -39,8 +39,8 @@ def configure_logs(level: str = "info") -> None:
 
 
 def warn_now_and_then(event: str, **facts: str) -> None:
-    """The same line at most once a minute, however many calls meet its cause."""
-    now, line = time.monotonic(), (event, *facts.values())
+    """At most once a minute for each `reason`, however many calls meet it."""
+    now, line = time.monotonic(), (event, facts.get("reason", ""))
     for old in [it for it, warned in _last_warned.items() if now - warned > _QUIET_SECONDS]:
         del _last_warned[old]
     if line not in _last_warned:

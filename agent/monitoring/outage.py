@@ -17,6 +17,7 @@ class Unavailable(UserError):
     """The store, the broker or the model cannot work just now. The text holds no secret."""
 
     is_external = True
+    code = ""  # the dependency's own name for the cause, which even a stranger may be told
 
 
 class EngineBroken(Unavailable):

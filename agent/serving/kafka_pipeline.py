@@ -87,9 +87,9 @@ class KafkaPipeline:
 
     async def check(self) -> None:
         await self._store.check()
+        await self._producer.check()
         if reason := self._follower.outages.first():
             raise Unavailable(reason)
-        await self._producer.check()
 
     async def close(self) -> None:
         await self._producer.close()

@@ -94,7 +94,7 @@ class Cluster:
         by_leader: dict[str, dict[TopicPartition, Partition]] = defaultdict(dict)
         for partition in partitions:
             if partition not in placements or not (leader := placements[partition].leader):
-                raise self.kafka.unavailable(f"{partition} has no leader (LEADER_NOT_AVAILABLE)")
+                raise self.kafka.unavailable(f"{partition} has no leader", "LEADER_NOT_AVAILABLE")
             by_leader[leader][partition.name] = partition
         # The ends come first: a record that arrives meanwhile is then either found by its time or after them.
         offsets = await self.offsets(partitions, END) if when >= 0 else {}
@@ -164,6 +164,8 @@ class Cluster:
                 missing.append(name)
             elif error is errors.TopicAuthorizationFailedError:
                 raise self.kafka.unavailable(f"the Describe right on the topic {name} is missing")
+            elif error is errors.IllegalSaslStateError:  # aiokafka takes the refusal for a welcome
+                raise self.kafka.unavailable("it refuses the token")
             elif error is not errors.NoError:
                 raise self.kafka.unavailable(f"the topic {name}: {error.message}")
             for it in topic["partitions"]:

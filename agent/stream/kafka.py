@@ -50,7 +50,7 @@ class Kafka:
     servers: str  # host:port, separated by commas
     prefix: str = "moodwire"
     partitions: int = 12  # of the topics that we create
-    topics: Mapping[str, str] = field(default_factory=dict)  # by stream, where the prefix does not name them
+    topics: Mapping[str, str | None] = field(default_factory=dict)  # by stream, in place of the prefix's
     group: str | None = None
     relay_group: str | None = None
     client_id: str = "moodwire"
@@ -108,7 +108,7 @@ class Kafka:
         """The keyword arguments that any aiokafka client needs to connect."""
         return {"bootstrap_servers": list(addresses or self.addresses), **self.connection_options()}
 
-    def unavailable(self, cause: BaseException | str) -> Unavailable:
+    def unavailable(self, cause: BaseException | str, code: str = "") -> Unavailable:
         match cause:
             case errors.GroupAuthorizationFailedError(args=[group]):
                 words = f"the Read right on the group {group} is missing"
@@ -117,4 +117,6 @@ class Kafka:
         kind = (
             ClientBroken if type(cause) is errors.KafkaError else Unavailable
         )  # aiokafka's "unexpected error"
-        return kind(f"cannot use Kafka at {self.servers}: {words}")
+        outage = kind(f"cannot use Kafka at {self.servers}: {words}{code and f' ({code})'}")
+        outage.code = code
+        return outage

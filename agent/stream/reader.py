@@ -7,6 +7,7 @@ failure, and to each change among the brokers or partitions.
 import asyncio
 import contextlib
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -100,12 +101,21 @@ class Reader:
             yield [record for it in await until_available(self.read) for record in it.records]
 
     async def until_end(self) -> AsyncIterator[list[ConsumerRecord]]:
-        """Up to what is the end of each partition now."""
+        """Up to what is the end of each partition now, and across partitions in the order of their times."""
         await self._update_partitions()
         ends = await self.cluster.offsets((await self.cluster.look()).partitions, END)
-        while unread := {it for it, end in ends.items() if self.positions.get(it, end) < end}:
-            fetched = await self.read(unread.__contains__)
-            yield [record for it in fetched for record in it.records if record.offset < ends[it.partition]]
+        waiting: dict[Partition, deque[ConsumerRecord]] = {it: deque() for it in ends}
+        while waiting := {
+            it: held for it, held in waiting.items() if held or self.positions.get(it, ends[it]) < ends[it]
+        }:
+            if empty := {it for it, held in waiting.items() if not held}:
+                for partition, records, _ in await self.read(empty.__contains__):
+                    waiting[partition] += [record for record in records if record.offset < ends[partition]]
+                continue
+            merged = []
+            while all(waiting.values()):
+                merged.append(min(waiting.values(), key=lambda held: held[0].timestamp).popleft())
+            yield merged
 
     async def close(self) -> None:
         client, self._client, self._made_for = self._client, None, None

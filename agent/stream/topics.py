@@ -49,11 +49,11 @@ async def check_writable(cluster: Cluster) -> None:
     settings = await cluster.settings() if weakened else {}
     for partition, (leader, replicas, in_sync) in weakened.items():
         if not leader:
-            raise cluster.kafka.unavailable(f"{partition} has no leader (LEADER_NOT_AVAILABLE)")
+            raise cluster.kafka.unavailable(f"{partition} has no leader", "LEADER_NOT_AVAILABLE")
         usual = _IN_SYNC if replicas >= _REPLICAS else 1
         if in_sync < min(int(settings[partition.topic].get("min.insync.replicas", usual)), replicas):
             raise cluster.kafka.unavailable(
-                f"{partition} has {in_sync} of {replicas} replicas in sync (NOT_ENOUGH_REPLICAS)"
+                f"{partition} has {in_sync} of {replicas} replicas in sync", "NOT_ENOUGH_REPLICAS"
             )
 
 

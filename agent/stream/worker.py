@@ -20,6 +20,7 @@ from agent.stream.health import Health
 from agent.stream.intake import Intake
 from agent.stream.kafka import MESSAGES, Kafka
 from agent.stream.producer import Producer
+from agent.stream.relay import Plan, Relay
 
 DRAIN_SECONDS = 15
 _SECONDS_TO_LEAVE = 5
@@ -30,9 +31,12 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, engine: Engine, store: RedisStore, kafka: Kafka, health: Health) -> None:
+    def __init__(
+        self, engine: Engine, store: RedisStore, kafka: Kafka, health: Health, plan: Plan | None = None
+    ) -> None:
         self.store, self.health = store, health
         self.producer = Producer(kafka)
+        self.relay = Relay(plan, store, self.producer, health) if plan else None
         self.intake = Intake(kafka, kafka.topic(MESSAGES), kafka.worker_group, health)
         self.applier = Applier(engine, store, self.producer, self.intake.cluster)
         self.app = WorkerApp(kafka.worker_group, self._settle)
@@ -48,6 +52,9 @@ class Worker:
             self._watch(self.store.check),
             self._watch(self.producer.check),
         ]
+        if self.relay:
+            intakes[self.relay] = metrics.RELAY_LAG
+            duties.append(self.relay.copy())
         duties += [it.run() for it in intakes] + [self._watch_lag(*it) for it in intakes.items()]
         watchdog = asyncio.create_task(self._watch_self())
         tasks = [watchdog, asyncio.create_task(stop.wait()), *map(asyncio.create_task, duties)]

@@ -2,12 +2,12 @@
 
 from importlib.metadata import version
 
-import structlog
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from agent.history.shapes import Problem
+from agent.monitoring.logs import warn_now_and_then
 from agent.monitoring.outage import Unavailable
 from agent.web.openapi import add_schemas, answers
 from agent.web.parameters import refuse_unknown_parameters
@@ -25,8 +25,6 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _TRY_LATER = {"Retry-After": "5"}
-
-log = structlog.get_logger()
 
 
 def create_app(service: Service) -> FastAPI:
@@ -63,8 +61,12 @@ async def _busy(_request: Request, _error: Busy) -> Json:
 
 async def _unavailable(_request: Request, error: Unavailable) -> Json:
     """The reason names paths and addresses, and some callers are strangers."""
-    log.warning("answered 503", reason=str(error))
-    return Json(Problem("storage or the broker is not available; the log says why"), 503, _TRY_LATER)
+    warn_now_and_then("answered 503", reason=str(error))
+    return Json(
+        Problem(f"storage or the broker is not available; {error.code or 'the log says why'}"),
+        503,
+        _TRY_LATER,
+    )
 
 
 async def _invalid(_request: Request, error: RequestValidationError) -> Json:

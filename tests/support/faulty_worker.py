@@ -2,7 +2,9 @@
 
 In the folder of switches, a file named after one of STEPS makes the first worker that gets there
 kill -9 itself. "model-once" fails one call of the model, "model-down" fails all while it exists, and
-"model-hangs" blocks them. A text that holds POISON always fails. "empty-assignment" gives the next
+"model-hangs" blocks them. A text that holds POISON always fails, one that holds DEADLY kills the
+process, and one that holds ENDLESS hangs it. "later" puts aiokafka's clock forward by ten minutes.
+"empty-assignment" gives the next
 worker that joins the reply that a broker sends to a member whom the group's leader left out.
 """
 
@@ -12,11 +14,13 @@ import signal
 import subprocess
 import sys
 import time
+import types
 
 from tests.support.processes import Worker
 
 STEPS = ("parsed", "loaded", "analysed", "saved", "half-published", "published", "finished")
 POISON = "\N{SKULL AND CROSSBONES}"
+DEADLY, ENDLESS = "\N{BOMB}", "\N{HOURGLASS}"
 
 # Workers are started often, so they are forked from a process that has the slow imports behind it.
 _forks = multiprocessing.get_context("forkserver")
@@ -26,13 +30,13 @@ _forks.set_forkserver_preload(
 
 
 class FaultyWorker(Worker):
-    def __init__(self, log_path, switches, **settings):
-        super().__init__(log_path, **settings)
+    def __init__(self, log_path, switches, *arguments, **settings):
+        super().__init__(log_path, *arguments, **settings)
         self.switches = switches
 
     def start(self):
         self.log_path.touch()
-        self.process = _Fork(target=_main, args=(self.switches, self.log_path, self.env))
+        self.process = _Fork(target=_main, args=(self.switches, self.log_path, self.env, self.arguments))
         self.process.start()
         return self
 
@@ -53,7 +57,7 @@ class _Fork(_forks.Process):
         os.kill(self.pid, number)
 
 
-def _main(switches, log_path, environment):
+def _main(switches, log_path, environment, arguments):
     from agent.cli import main
 
     os.environ.clear()
@@ -62,10 +66,11 @@ def _main(switches, log_path, environment):
     for stream in (sys.stdout, sys.stderr):
         os.dup2(log, stream.fileno())
     _install(switches)
-    main(["worker"], prog_name="moodwire")
+    main(["worker", *arguments], prog_name="moodwire")
 
 
 def _install(folder):
+    from aiokafka.consumer import subscription_state
     from aiokafka.consumer.group_coordinator import GroupCoordinator
 
     from agent.engine.engine import Engine
@@ -118,10 +123,15 @@ def _install(folder):
         finish(self, batch)
 
     def faulty_process(self, messages, conversations):
+        texts = [getattr(message, "text", "") for message in messages]
         is_probe = messages[0].conversation_id == "probe"  # a worker that is starting is left alone
         while not is_probe and (folder / "model-hangs").exists():
             time.sleep(0.1)
-        if poisoned := [message.text for message in messages if POISON in message.text]:
+        if any(DEADLY in text for text in texts):
+            os.kill(os.getpid(), signal.SIGKILL)
+        if any(ENDLESS in text for text in texts):
+            time.sleep(3600)
+        if poisoned := [text for text in texts if POISON in text]:
             raise ValueError(f"cannot read {poisoned[0]}")
         if (folder / "model-down").exists() or (not is_probe and claim("model-once")):
             raise RuntimeError("device lost")
@@ -130,3 +140,6 @@ def _install(folder):
     RedisStore.load, RedisStore.save, Producer.publish = faulty_load, faulty_save, faulty_publish
     Engine.process, Backlog.finish = faulty_process, faulty_finish
     GroupCoordinator._on_join_complete = faulty_join_complete
+    subscription_state.time = types.SimpleNamespace(
+        monotonic=lambda: time.monotonic() + 600 * (folder / "later").exists()
+    )

@@ -7,6 +7,8 @@ from aiokafka import AIOKafkaClient, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource
 from aiokafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest, DescribeAclsRequest
+from aiokafka.protocol.fetch import FetchRequest
+from aiokafka.protocol.group import LeaveGroupRequest
 
 from tests.support.kafka_cluster import USERNAME
 from tests.support.processes import wait_until
@@ -27,6 +29,27 @@ def revoke(kafka, operation, kind, name):
     acl = _acl(operation, kind, name)
     _send(kafka, DeleteAclsRequest(*acl))
     wait_until(lambda: not _send(kafka, DescribeAclsRequest(*acl)).resources, "the right to be gone")
+
+
+def expire_members(kafka):
+    """Spares a test the wait for a dead worker's session to end."""
+    for member, *_ in _members(kafka):
+        _send(kafka, LeaveGroupRequest(kafka.worker_group, member))
+
+
+def client_ids(kafka):
+    return {client for _, client, *_ in _members(kafka)}
+
+
+def groups(kafka):
+    return [name for name, *_ in _ask(kafka, lambda admin: admin.list_consumer_groups())]
+
+
+def codecs(kafka, name):
+    """How the record batches of a lone broker's topic are compressed."""
+    everything = [(it["partition"], 0, 1 << 20) for it in topics(kafka)[name]["partitions"]]
+    ((_, partitions),) = _send(kafka, FetchRequest(0, 0, 1 << 20, 0, [(name, everything)])).topics
+    return {("none", "gzip", "snappy", "lz4", "zstd")[batch[22] & 7] for *_, batch in partitions if batch}
 
 
 def topics(kafka):
@@ -65,6 +88,11 @@ def settings_of(kafka, name):
 def configure(kafka, name, settings):
     _ask(kafka, lambda admin: admin.alter_configs([ConfigResource("topic", name, settings)]))
     wait_until(lambda: settings.items() <= settings_of(kafka, name).items(), "the settings to hold")
+
+
+def _members(kafka):
+    (reply,) = _ask(kafka, lambda admin: admin.describe_consumer_groups([kafka.worker_group]))
+    return reply.groups[0][5]
 
 
 def _acl(operation, kind, name):

@@ -145,6 +145,7 @@ class KafkaCluster:
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": self.certificate,
             "listener.name.tls.ssl.client.auth": "required",
+            "listener.name.sasl.oauthbearer.connections.max.reauth.ms": 3_600_000,  # or as the token expires
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users": "User:ANONYMOUS",
             "offsets.topic.replication.factor": replicas,

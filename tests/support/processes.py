@@ -135,9 +135,11 @@ class RedisServer(Process):
 class Worker(Process):
     """`moodwire worker`. Settings are named as their variables, without MOODWIRE_."""
 
-    def __init__(self, log_path, **settings):
-        self.port = free_port()
-        super().__init__([*MOODWIRE, "worker"], log_path, environment(health_port=self.port, **settings))
+    def __init__(self, log_path, *arguments, **settings):
+        self.port, self.arguments = free_port(), list(map(str, arguments))
+        super().__init__(
+            [*MOODWIRE, "worker", *arguments], log_path, environment(health_port=self.port, **settings)
+        )
 
     def get(self, path):
         """The status and body of a page of the health server; 0 while it does not listen."""
@@ -152,6 +154,11 @@ class Worker(Process):
     def metric(self, name):
         samples = (line.rpartition(" ") for line in self.get("/metrics")[1].splitlines())
         return next((float(value) for sample, _, value in samples if sample == name), 0)
+
+    def complaint(self):
+        """Why it is not ready, or nothing."""
+        status, reason = self.get("/readyz")
+        return reason if status == 503 else ""
 
     def wait_until_ready(self):
         self.wait_for(lambda: self.get("/readyz")[0] == 200, "the worker to be ready")

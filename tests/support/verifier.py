@@ -23,13 +23,15 @@ class Verdict(NamedTuple):
     largest_difference: float
 
 
-def produce(kafka, pairs, **options):
-    """Write (key, value) pairs to the messages topic, as a stranger's producer would."""
+def produce(kafka, pairs, topic=None, partition=None, timestamp=None, **options):
+    """Write (key, value) pairs, by default to the messages topic, as a stranger's producer would."""
 
     async def run():
         async with AIOKafkaProducer(**kafka.client_options(), enable_idempotence=True, **options) as producer:
-            topic = kafka.topic("messages")
-            await asyncio.gather(*[await producer.send(topic, value, key) for key, value in pairs])
+            name = topic or kafka.topic("messages")
+            await asyncio.gather(
+                *[await producer.send(name, it, key, partition, timestamp) for key, it in pairs]
+            )
 
     asyncio.run(run())
 
@@ -51,18 +53,17 @@ def read_topic(kafka, stream):
     return asyncio.run(run())
 
 
-def uncommitted(kafka):
-    """How many records of the messages topic the workers have not acknowledged."""
+def uncommitted(kafka, topic=None, group=None):
+    """How many records, by default of the messages topic, the workers have not acknowledged."""
+    topic, group = topic or kafka.topic("messages"), group or kafka.worker_group
 
     async def run():
         admin = AIOKafkaAdminClient(**kafka.client_options())
-        async with AIOKafkaConsumer(kafka.topic("messages"), **kafka.client_options()) as consumer:
+        async with AIOKafkaConsumer(topic, **kafka.client_options()) as consumer:
             ends = await consumer.end_offsets(list(consumer.assignment()))
             try:
                 await admin.start()
-                done = await admin.list_consumer_group_offsets(
-                    f"{kafka.prefix}.worker", partitions=list(ends)
-                )
+                done = await admin.list_consumer_group_offsets(group, partitions=list(ends))
             finally:
                 await admin.close()
         return sum(end - max(done[part].offset if part in done else 0, 0) for part, end in ends.items())
@@ -84,6 +85,19 @@ def rewind(kafka):
             await consumer.commit({TopicPartition(topic, n): 0 for n in consumer.partitions_for_topic(topic)})
 
     asyncio.run(run())
+
+
+def emotions(kafka):
+    """Each emotion event's message id and turn."""
+    found = [json.loads(record.value)["data"] for record in read_topic(kafka, "emotions")]
+    return [(data["message_id"], data["turn"]) for data in found]
+
+
+def catch_up(worker, kafka, foreign_topic=None):
+    if foreign_topic:
+        group = kafka.group_for(foreign_topic)
+        worker.wait_for(lambda: uncommitted(kafka, foreign_topic, group) == 0, "all to be relayed")
+    worker.wait_for(lambda: uncommitted(kafka) == 0, "all to be acknowledged")
 
 
 def replayed(messages, folder, **settings):

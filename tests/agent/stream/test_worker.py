@@ -14,28 +14,12 @@ from tests.support import verifier
 from tests.support.chatter import chatter
 from tests.support.faulty_worker import POISON, FaultyWorker
 from tests.support.processes import HOST, MOODWIRE, Process, Worker, environment, free_port, run_moodwire
-from tests.support.records import EVERY_FEW_MESSAGES
+from tests.support.verifier import catch_up, emotions
 
 
 @pytest.fixture
-def settings(stream_settings, tiny_bundle, tmp_path):
-    (tmp_path / "rules.toml").write_text(EVERY_FEW_MESSAGES)
-    return stream_settings | {"model": tiny_bundle, "rules": tmp_path / "rules.toml", "data_dir": tmp_path}
-
-
-@pytest.fixture
-def worker(settings, tmp_path):
-    with FaultyWorker(tmp_path / "worker.log", tmp_path, stall_seconds=5, **settings) as worker:
-        yield worker.wait_until_ready()
-
-
-def catch_up(worker, kafka):
-    worker.wait_for(lambda: verifier.uncommitted(kafka) == 0, "all to be acknowledged")
-
-
-def emotions(kafka):
-    found = [json.loads(record.value)["data"] for record in verifier.read_topic(kafka, "emotions")]
-    return [(data["message_id"], data["turn"]) for data in found]
+def worker(start_worker):
+    return start_worker(stall_seconds=8)
 
 
 def test_the_worker_gives_the_events_that_replay_gives(settings, kafka, tmp_path):
