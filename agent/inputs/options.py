@@ -12,7 +12,7 @@ class ReadOptions:
     dates: str | None = None  # dmy, mdy, ymd or ignore
     timezone: tzinfo = UTC
     columns: Mapping[str, str] = field(default_factory=dict)  # field: a column's name or path, or "none"
-    tags: Mapping[str, str] | None = None  # tag: a column's name or path. None: the usual ones
+    tags: Mapping[str, str] | None = None  # tag: name or path, beside the usual ones. Empty: no tags at all
     fill_down: bool = False
     agents: frozenset[str] = frozenset()  # in lower case
     bots: frozenset[str] = frozenset()

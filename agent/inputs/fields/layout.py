@@ -107,7 +107,7 @@ class Layout:
         if name := self._options.columns.get("text"):
             places: Iterable[int | None] = (each.named(name, _ENDINGS["text"]) for each in envelopes)
         else:
-            people = [*usual.SPEAKER, *usual.ROLE, *usual.REQUESTER]
+            people = {*usual.SPEAKER, *usual.ROLE, *usual.REQUESTER} - {"name"}
             envelopes.sort(key=lambda each: next(each.find(people), None) is None)
             places = itertools.chain(
                 (place for each in envelopes for place in each.find(usual.TEXT)),
@@ -172,14 +172,19 @@ class Layout:
         return found[0] if len(found) == 1 else None
 
     def _find_tags(self) -> dict[str, int]:
-        if self._options.tags is not None:
-            return {
-                own or tag: place
-                for tag, name in self._options.tags.items()
-                for own, place in self._tagged(name).items()
-            }
-        tags = {tag: place for tag, names in usual.TAGS.items() if (place := self._free(names)) is not None}
-        return tags | {own: place for own, place in self._tagged("tags").items() if own}
+        if (wanted := self._options.tags) == {}:
+            return {}
+        named = {
+            own or tag: at for tag, name in (wanted or {}).items() for own, at in self._tagged(name).items()
+        }
+        found = {
+            tag: at
+            for tag, names in usual.TAGS.items()
+            for at in itertools.islice(self.header.find(names), 1)
+        }
+        found |= {own: at for own, at in self._tagged("tags").items() if own}
+        taken = {*named.values(), self.at.get("text"), self.at.get("speaker")}
+        return named | {tag: at for tag, at in found.items() if tag not in named and at not in taken}
 
     def _tagged(self, name: str) -> dict[str, int]:
         """One column, or all the fields of an object, each under its own name."""

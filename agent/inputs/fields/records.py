@@ -85,6 +85,8 @@ class RecordMapping:
             if "text" not in layout.at:
                 self._notes.append(Note(f"records are skipped: {problem}", "no text", is_cause=True))
                 return Skip.NO_TEXT
+            if problem and not values[layout.names[layout.at["text"]]]:
+                return Skip.BLANK
             if problem:
                 raise ValueError(problem)
             return self._columns_of(layout, values).draft(list(values.values()), where)

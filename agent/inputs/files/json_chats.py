@@ -59,6 +59,8 @@ def chats_in(file: InputFile, as_lines: bool = False) -> Iterator[Chat]:
             yield Chat({}, (), nulls=1)
             continue
         record = {"messages": record} if isinstance(record, list) else _checked(record, file.at(line))
+        if len(record) == 1 and isinstance(inner := record.get("ticket") or record.get("conversation"), dict):
+            record = inner
         messages = _list_in(record)
         if messages is None:
             yield Chat({}, [(file.at(line), record)])

@@ -70,8 +70,12 @@ def _messages(chat: Chat, file: InputFile, options: ReadOptions) -> Iterator[_Fo
     wanted = _INHERITED | {plain(path.partition(".")[0]) for path in (options.tags or {}).values()}
     inherited = {key: value for key, value in fields.items() if plain(key) in wanted}
     first = next(iter(chat.messages), (file.name, {}))
+    # Zendesk lists the people once, and its comments have only their ids.
+    users = fields["users"] if isinstance(fields.get("users"), list) else ()
+    authors = {str(user.get("id")): {"author": user} for user in users if isinstance(user, dict)}
     for where, record in itertools.chain(_opening(fields, *first), chat.messages):
-        yield _Found(where, inherited | record, name, str(chat.number))
+        author = authors.get(str(record.get("author_id")), {})
+        yield _Found(where, inherited | author | record, name, str(chat.number))
 
 
 def _opening(ticket: Record, where: str, first: Record) -> list[tuple[str, Record]]:

@@ -27,6 +27,8 @@ _WRAPPERS = {
     "tickets",
 }
 _LIST_WRAPPERS = {"events", "payload", "value"}  # an object under these is a message's envelope
+# What has one of these is itself a message, a chat or a ticket.
+_WHOLE = {"text", "messages", "specversion", "description_text", "requester_id"}
 # Telegram Desktop writes a control character as \x0C, which is not JSON.
 _ESCAPE = re.compile(r"\\(?:\\|x([\da-fA-F]{2}))", re.ASCII)
 _PIECE = 2**16
@@ -120,7 +122,7 @@ class _Walk:
                     may_wrap
                     and (key in _WRAPPERS or (key in _LIST_WRAPPERS and event == "start_array"))
                     and event.startswith("start_")
-                    and not {"text", "messages", "specversion"} & fields.keys()
+                    and not _WHOLE & fields.keys()
                 ):
                     has_wrapped = True
                     yield from self.unwrap(event, value)

@@ -24,7 +24,8 @@ def is_html(text: str) -> bool:
     if "<" not in text:
         return False
     if opening := _OPENS.match(text):
-        return "=" in opening[0] or bool(_ANY_TAG.search(text, opening.end()) or _EDITORS.search(text))
+        is_tight = text[opening.end() : opening.end() + 1].strip()  # unlike "<div> is not centred"
+        return bool("=" in opening[0] or is_tight or _ANY_TAG.search(text, opening.end()))
     return "`" not in text and bool(_EDITORS.search(text))
 
 

@@ -46,6 +46,7 @@ class _Post(msgspec.Struct):
     type: str | None = None
     is_unsent: bool | None = None
     call_duration: Any = None
+    users: Any = None  # who was added or removed
     # The encrypted chats' names for the same.
     sender: str | None = msgspec.field(name="senderName", default=None)
     timestamp: int | float | str | None = None
@@ -76,7 +77,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
 def _draft(post: _Post, where: str) -> Draft | Skip:
     if post.is_unsent or post.unsent:
         return Skip.DELETED
-    if post.call_duration is not None or (post.type or "generic").lower() not in _SPOKEN:
+    if post.call_duration is not None or post.users or (post.type or "generic").lower() not in _SPOKEN:
         return Skip.SYSTEM
     speaker = _mended(post.sender_name or post.sender or "").strip()[:60] or "Deleted Account"
     if not (text := _mended(post.content or post.text or "").strip()):

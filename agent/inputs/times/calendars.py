@@ -8,6 +8,7 @@ _SOLAR_HIJRI, _LUNAR_HIJRI, _BUDDHIST = range(1370, 1416), range(1416, 1480), ra
 _MINGUO = range(100, 150)
 _GREGORIAN = range(1900, 2070)  # Nepal's years are past this, and would pass for the future
 _ERAS = {"令和": 2018, "R": 2018, "平成": 1988, "H": 1988, "民國": 1911, "民国": 1911}
+_ERA = re.compile(r"(?<=\d) (?:BE|AH|AP|CE|AD)\b")
 _YEAR_OF_ERA = re.compile(rf"(?<![A-Za-z])({'|'.join(_ERAS)}) ?(\d{{1,3}})(?=[./年-])")
 
 
@@ -16,6 +17,7 @@ class UnknownCalendar(ValueError):
 
 
 def without_era(text: str) -> str:
+    text = _ERA.sub("", text)
     return _YEAR_OF_ERA.sub(lambda found: str(_ERAS[found[1]] + int(found[2])), text)
 
 

@@ -28,7 +28,7 @@ class Word(NamedTuple):
 _EVERYWHERE = {
     **dict.fromkeys(
         """t at um uhr à às alas ala alle ore om klo kl pukul pada lúc u v o la в о г في h ч น เวลา hrs min
-            s sec 時 时 点 分 秒 시 분 초 be ah ap ce ad พศ هـ ه هش هـش ش ساعت mon tue tues wed thu thur
+            s sec 時 时 点 分 秒 시 분 초 พศ هـ ه هش هـش ش ساعت mon tue tues wed thu thur
             thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday""".split(),
         Word(),
     ),

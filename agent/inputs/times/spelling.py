@@ -61,7 +61,7 @@ def local_orders(value: object, text: str) -> set[str]:
     if is_telling and (found := locales.orders(phrases, day[2], text)):
         return found
     # Who puts the month first has Western digits, and with another calendar writes its era, as "2569 BE".
-    is_foreign = calendars.is_foreign(calendars.full_year(day[4])) and not re.search("BE|AH|AP", stamp)
+    is_foreign = calendars.is_foreign(calendars.full_year(day[4])) and not re.search("BE|AH|AP", str(value))
     return {"dmy"} if is_foreign or not day[1].isascii() else set()
 
 

@@ -55,10 +55,10 @@ def step_back(before: str, after: str, is_one_layout: bool) -> timedelta:
     """How much earlier the second is. In one layout, the least that any order of day and month gives."""
     ones, others = _readings(before), _readings(after)
     if is_one_layout:
-        return min(
-            (ones[order] - others[order] for order in ones.keys() & others.keys()), default=timedelta()
-        )
-    return max(ones.values()) - min(others.values()) if ones and others else timedelta.max
+        unlike = timedelta.max if ones and others else timedelta()  # as 13/1 is after 1/13
+        return min((ones[order] - others[order] for order in ones.keys() & others.keys()), default=unlike)
+    usual = [moment for order, moment in others.items() if order != "ymd" or len(others) == 1]
+    return max(ones.values()) - min(usual) if ones and usual else timedelta.max
 
 
 def _readings(stamp: str) -> dict[str, datetime]:

@@ -22,7 +22,7 @@ _ATTACHED = (
 )
 _OMITTED = (
     "omit|omis|weggela|ausgeschl|ocult|omess|absent|retir|отсутств|пропущ|опущ|pominię|dahil edil|disertakan"
-    "|utesl|utelat|udela|생략|省略|略去|ไม่รวม|استبعاد"
+    "|utesl|utelat|udela|생략|省略|略去|ไม่รวม|استبعاد|הושמט"
 )
 _MEDIA = re.compile(
     rf"""(?:IMG|VID|PTT|AUD|STK|DOC|PTV)-\d{{8}}-WA\d+\.?\w*\ \(.{{2,40}}\)
@@ -33,15 +33,12 @@ _MEDIA = re.compile(
     re.VERBOSE,
 )
 _IN_ANGLES = re.compile(r"<(?=[^<>]*[^!-~])[^<>=]{3,200}>")
-_NAMES_MEDIA = re.compile(
-    rf"{_ATTACHED}|{_OMITTED}|m[eéē]di|mídia|m[eé]dya|мед[иі]|once|\.\w{{3,4}}>|[^\0-\u024f\u1e00-\U0010ffff]"
-    r"|[\u3040-\u9fff\uac00-\ud7af]|phương tiện",
-    re.IGNORECASE,
-)
+_NAMES_MEDIA = re.compile(rf"{_ATTACHED}|{_OMITTED}|medi")
 _IPHONE_MEDIA = re.compile(_OMITTED, re.IGNORECASE)
 _FILE_NAME = re.compile(r"\w\.[a-z]{3,4}( • .*)?\s*$")
 _POLL = re.compile(
-    r"[^\d\s:]{2,16} ?:\n.{1,300}(?:\n[^\d\s:]{2,16} ?: .{1,120} \([^()]{0,12}\d[^()]{0,16}\)){1,12}"
+    r"[^\d\s:]{2,16} ?:\n.{1,300}"
+    r"(?:\n(?P<option>[^\d\s:]{2,16}) ?: .{1,120} \([^()\d]{0,12}+\d[^()]{0,16}+\)){1,12}+"
 )
 _PLACEHOLDERS = {
     Skip.DELETED: """This message was deleted|You deleted this message|This message was deleted by an admin
@@ -94,14 +91,16 @@ _ENCRYPTED = re.compile(
 # Android's notices have no speaker, but a colon in one makes all before it look like a name.
 _OPEN_QUOTE = re.compile(r'(?:^|\s)"[^"]*$|“[^”]*$|„[^“”"]*$|«[^»]*$|[「『][^」』]*$')
 _EVENT = re.compile(
-    r"""\b(?:added|changed|created|removed|joined|pinned|updated|hat|hast|wurde|wurdest|añadió|añadiste|agregó
+    r"""[^(]*\s(?:added|changed|created|removed|joined|pinned|updated|añadió|añadiste|agregó
       |cambió|cambiaste|creó|creaste|uniste|adicionou|mudou|alterou|criou|entrou|ajoutée?|modifié|changé|créé
       |rejoint|aggiunto|cambiato|modificato|creato|heeft|hebt|dodał|zmienił|ekledi|değiştirdi|oluşturdu
-      |menambahkan|mengubah|membuat|добавила?|изменила?|создала?|أضافك?|غيّر|أنشأ)\b.*\s""",
+      |(?:hat|hast|wurde|wurdest)\ (?:dich|den|die|das|diese[rn]?|eine[rn]?|zur?|von)
+      |menambahkan|mengubah|membuat|добавила?|изменила?|создала?)\s""",
     re.VERBOSE,
 )
-_EVENT_WITHOUT_SPACES = re.compile(
+_EVENT_WITHOUT_CAPITALS = re.compile(
     r"님이 .*(?:그룹|커뮤니티)|が.*(?:グループ|コミュニティ)|[已将將把].*(?:群组|群組|社群)"
+    r"|กลุ่ม.*(?:ชุมชน|คอมมูนิตี้)|مجموعة.*المجتمع|گروه.*انجمن|קבוצה.*קהילה|कम्यूनिटी.*ग्रुप"
 )
 
 
@@ -117,11 +116,12 @@ def opens_a_chat(said: str) -> bool:
 def is_sentence(name: str) -> bool:
     """Whether what stands before a line's first colon is the start of a notice, in any language."""
     words = name.split()
-    small = sum(not word[0].isupper() and word[0].isalpha() for word in words)
+    small = sum(word[0].islower() for word in words)
     return bool(
-        (len(words) >= 3 and (_OPEN_QUOTE.search(name) or _EVENT.search(name)) and small >= 2)
-        or (len(words) >= 8 and small >= 6)
-        or _EVENT_WITHOUT_SPACES.search(name)
+        (len(words) >= 3 and _OPEN_QUOTE.search(name))
+        or (small >= 2 and _EVENT.match(name))
+        or (len(words) >= 8 and small >= 6 and not name[0].islower())
+        or _EVENT_WITHOUT_CAPITALS.search(name)
     )
 
 
@@ -137,13 +137,15 @@ def spoken(text: str) -> str | Skip:
         return Skip.SYSTEM
     if _DELETED_BY_ADMIN.fullmatch(bare):
         return Skip.DELETED
-    if first == "POLL:" or (first.endswith(":") and first.isupper() and _POLL.fullmatch(bare)):
+    if first == "POLL:" or ((poll := _POLL.fullmatch(bare)) and (first + poll["option"]).isupper()):
         return Skip.MEDIA
     before, mark, own_words = text.rpartition(_MARK)
     if _is_media(first.strip()):
         bare = caption if caption.strip() != first.rpartition(" (")[0] else ""  # a document repeats its name
     elif is_notice(text) and not first.startswith("@"):
         return Skip.MEDIA if _IPHONE_MEDIA.search(first) or _IN_ANGLES.fullmatch(first) else Skip.SYSTEM
+    elif text.startswith("\u200f") and len(first.split()) <= 4 and _IPHONE_MEDIA.search(first):
+        return Skip.MEDIA  # which is the mark in a language that runs from right to left
     elif mark and (
         _IN_ANGLES.fullmatch(own_words) or _is_media(own_words) or _IPHONE_MEDIA.search(own_words)
     ):
@@ -155,5 +157,5 @@ def spoken(text: str) -> str | Skip:
 
 def _is_media(line: str) -> bool:
     if _IN_ANGLES.fullmatch(line):
-        return bool(_NAMES_MEDIA.search(line))  # <Media omitted>, but not <rolls eyes>
+        return not (line.isascii() and line.islower()) or bool(_NAMES_MEDIA.search(line))  # not <rolls eyes>
     return len(line) < 400 and (line[-1:] in ")>dl" or "https://" in line) and bool(_MEDIA.fullmatch(line))

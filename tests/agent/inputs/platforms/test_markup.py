@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.inputs.markup import markdown
+from agent.inputs.markup import html, markdown
 from agent.inputs.markup.short_codes import emojize
 from agent.inputs.slack import markup
 
@@ -59,3 +59,36 @@ def test_short_codes_become_emoji(text, expected):
 def test_no_markup_however_broken_loses_a_letter(text):
     text = text.replace("|", "")  # a link's label stands in for its address
     assert markup.plain_text(text).count("a") == text.count("a")
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("<div dir=ltr>Still&nbsp;broken<br><br>\n<b>again</b></div>", "Still broken\nagain"),
+        ("<html><head><style>p {}</style><title>t</title></head><body>Hi<!-- c --></body></html>", "Hi"),
+        ("one\nI am <b>furious</b><br>1 < 2", "one\nI am furious\n1 < 2"),
+        ("<ul><li>a</li><li>b <img alt='😡' src=x><img alt='logo'></li></ul>", "a\nb 😡"),
+        ("<p>See</p><pre>a\n  b</pre><blockquote><p>old</p></blockquote>", "See\n```\na\n  b\n```\n> old"),
+        ("&lt;p&gt;I&amp;#39;m cross&lt;/p&gt;", "I'm cross"),
+        ("AT&amp;T, I&#x27;m at x?a=1&copy=2&notes;", "AT&T, I'm at x?a=1&copy=2&notes;"),
+        ("<p>never closed", "never closed"),
+        ("<div>" * 3000 + "deep</div>", "deep"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_html_becomes_what_a_reader_sees(written, plain):
+    assert html.plain_text(written) == plain
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I typed <order id> <3",
+        "<div> is not centred",
+        "why is <div>x</div> hidden?",
+        "use `<br>`",
+        "<a@example.com>",
+    ],
+)
+def test_text_about_html_stays_as_it_is(text):
+    assert html.plain_text(text) == text
