@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from agent.engine.messages import parse_message
+from agent.history.database import FILE_NAME
 from agent.sample import SAMPLE
 from tests.support.bundles import write_tiny_bundle
 from tests.support.serving import Serve, message
@@ -78,11 +79,18 @@ def main(folder):
                 results.append(time.perf_counter() - start)
         print(f"one message to its 202: {milliseconds(answers)}; to its event: {milliseconds(results)}")
 
+        erasures = []
+        for number in range(20):
+            start = time.perf_counter()
+            serve.http.delete(f"/v1/conversations/c{number}").raise_for_status()
+            erasures.append(time.perf_counter() - start)
+        print(f"an erasure that rewrites the file: {erasures[0]:.1f} s; others: {milliseconds(erasures[1:])}")
+
         start = cpu_seconds(serve)
         time.sleep(20)
         print(f"idle: {(cpu_seconds(serve) - start) * 5:.1f}% of a core")
-    size = (serve.data_dir / "board.sqlite3").stat().st_size
-    print(f"history: {size / (len(messages) + SINGLES) / 1000:.1f} KB a message")
+    size = (serve.data_dir / FILE_NAME).stat().st_size
+    print(f"the database: {size / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
