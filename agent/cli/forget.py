@@ -8,6 +8,7 @@ import click
 
 from agent.cli._connections import Connections, connection_options
 from agent.cli._options import data_dir_option
+from agent.errors import UserError
 
 
 @click.command()
@@ -26,6 +27,7 @@ def forget(conversation: str, data_dir: Path, connections: Connections) -> None:
 
 async def _forget(conversation_id: str, data_dir: Path, connections: Connections) -> bool:
     from agent.history.database import History
+    from agent.history.erasure import unfinished
     from agent.serving.erasing import Eraser
 
     async with contextlib.AsyncExitStack() as stack:
@@ -36,6 +38,8 @@ async def _forget(conversation_id: str, data_dir: Path, connections: Connections
         if store:
             stack.push_async_callback(store.close)
         found, delay = await Eraser(history, store, connections.prefix).erase(conversation_id)
+        is_noted = bool(history and await history.read(unfinished))
     if delay:
-        raise delay
+        then = "`serve` will finish the erasure when Redis is back" if is_noted else "run this again"
+        raise UserError(f"the workers' state is not yet erased ({delay}); {then}")
     return found

@@ -14,7 +14,7 @@ from agent.web.service import Json, Served, require_token
 _SECONDS_TO_ANSWER = 3
 
 BACKLOG = Gauge("moodwire_backlog", "Messages that wait for the engine inside `serve`.")
-WAITING = Gauge("moodwire_deliveries_waiting", "Alerts that a sink has yet to receive.", ["sink"])
+WAITING = Gauge("moodwire_deliveries_waiting", "Alerts that a destination has yet to receive.", ["sink"])
 router = APIRouter()
 
 

@@ -5,6 +5,7 @@ import json
 
 from agent.stream.kafka import Kafka, Outgoing
 from agent.stream.producer import Producer
+from tests.support.endpoints import Endpoint
 from tests.support.kafka_cluster import KafkaCluster
 from tests.support.processes import RedisServer, run_moodwire
 from tests.support.serving import Serve, message
@@ -64,4 +65,19 @@ def test_without_the_broker_nothing_is_accepted_and_it_all_resumes_with_it(tmp_p
 
         redis.stop()
         assert serve.http.delete("/v1/conversations/c").status_code == 202
+        forget = run_moodwire("forget", "d", data_dir=serve.data_dir, redis=redis.url, prefix="p")
+        assert (forget.returncode, serve.conversation("d")) == (1, None)
+        assert "`serve` will finish the erasure" in forget.stderr
         assert serve.http.get("/readyz").status_code == 503
+
+
+def test_old_chats_that_are_replayed_to_kafka_show_as_old_and_page_nobody(cluster, tmp_path):
+    chats = [message("old", 1, "Anyone?", timestamp="2020-01-01T00:00:00Z"), message("live", 1)]
+    (tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
+    with Endpoint() as webhook, Serve(tmp_path, webhook_url=webhook.url, **cluster) as serve:
+        assert run_moodwire("replay", tmp_path / "chats.jsonl", "--to-kafka", **cluster).returncode == 0
+        serve.wait_for(lambda: serve.analysed("old", 1)["alerts"] and webhook.received, "both alerts")
+        serve.send(message("later", 1))
+        serve.wait_for(lambda: b'"later"' in webhook.received[-1].body, "the queue to be through")
+        assert [json.loads(it.body)["subject"] for it in webhook.received] == ["live", "later"]
+        assert serve.conversation("old")["updated"].startswith("2020")
