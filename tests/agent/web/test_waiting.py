@@ -4,7 +4,6 @@ import asyncio
 import subprocess
 import sys
 
-import httpx
 import pytest
 
 from agent.engine.engine import Engine
@@ -12,7 +11,6 @@ from agent.engine.rules import load_rules
 from agent.history import inbox
 from agent.history.database import History
 from agent.serving.local_pipeline import LocalPipeline
-from agent.web.app import create_app
 from agent.web.service import Service
 from tests.support.processes import PATIENCE, ROOT, environment
 from tests.support.serving import TOKEN, Serve, message
@@ -30,13 +28,6 @@ async def service(tmp_path, tiny_analyser, rules):
     yield Service(history, pipeline, 300, TOKEN, {}, max_wait=PATIENCE)
     await pipeline.close()
     await history.close()
-
-
-@pytest.fixture
-async def http(service):
-    transport, headers = httpx.ASGITransport(create_app(service)), {"Authorization": f"Bearer {TOKEN}"}
-    async with httpx.AsyncClient(transport=transport, base_url="http://moodwire", headers=headers) as client:
-        yield client
 
 
 def kinds(response):
