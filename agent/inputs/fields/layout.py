@@ -73,13 +73,15 @@ class Layout:
     def unused(self, sample: Sample) -> list[str]:
         """What to say of the columns that look like a role or a time, and are not read as one."""
         roles, times = [], []
-        for name in (name for place, name in enumerate(self.names) if place not in self.at.values()):
+        used, named_as_roles = set(self.at.values()), set(self.header.find(usual.ROLE))
+        for place, name in enumerate(self.names):
+            if place in used:
+                continue
             said, held = words(name), sample.roles(name)
-            is_type = said[-1:] == ["type"] and self.header.is_one_of(self.names.index(name), usual.ROLE)
             is_flag = plain(name).removeprefix("is") in ("agent", "customer", "admin", "fromme", "bot")
             if (
                 _ROLE_WORDS & set(said)
-                or is_type
+                or place in named_as_roles
                 or (is_flag and said[0] in ("is", "from"))
                 or (held & {"user", "agent"} and len(held - {None}) >= 1 + (None in held))
             ):

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -23,7 +24,8 @@ from agent.inputs.times.order import lone_time
 Record = Mapping[str, Any]
 
 _OWN_FIELDS = {"conversation_id", "speaker", "text"}
-_MAX_DEPTH = 8
+_MAX_DEPTH, _MAX_VALUES, _LONGEST_KEY = 8, 2000, 100
+_WIDEST_OBJECT = 200  # more keys are data, such as who has read the message
 _MAX_TOLD = 10
 # How Avro's JSON writes a value that may be null, and MongoDB's one that JSON lacks.
 _BOXES = {"string", "long", "int", "boolean", "double", "$oid", "$date", "$numberLong"}
@@ -171,18 +173,22 @@ def _flat(
 ) -> dict[str, Any]:
     """Each value by its path. A list is one value."""
     values = {} if into is None else into
-    for key, value in record.items():
+    for key, value in itertools.islice(record.items(), _MAX_VALUES):
         if key == "schema" and "payload" in record:
             continue
         if key in _JSON_IN_A_STRING or key == "data_base64":
             key, value = _opened(key, value)
         while isinstance(value, dict) and len(value) == 1 and next(iter(value)) in _BOXES:
             (value,) = value.values()
-        if isinstance(value, dict) and value and depth < _MAX_DEPTH:
+        if isinstance(value, dict) and depth < _MAX_DEPTH and _has_fields(key, value, len(values)):
             _flat(value, f"{path}{key}.", depth + 1, values)
         else:
             values[path + key] = None if isinstance(value, dict) else value
     return values
+
+
+def _has_fields(key: str, value: Record, found: int) -> bool:
+    return 0 < len(value) <= _WIDEST_OBJECT and len(key) <= _LONGEST_KEY and found < _MAX_VALUES
 
 
 def _opened(key: str, value: Any) -> tuple[str, Any]:
