@@ -134,7 +134,9 @@ class _Loader:
         for item in items:
             if isinstance(item, Note):
                 self.tally.note(item.text, item.kind)
-                stated_cause = stated_cause or (item.text if item.is_cause else None)
+                stated_cause = stated_cause or (
+                    item.text.removeprefix(f"{origin.name}: ") if item.is_cause else None
+                )
             elif skip := item if isinstance(item, Skip) else self._add(item, origin, dates):
                 skipped[skip] += 1
         self._recording.settle(

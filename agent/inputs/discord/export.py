@@ -10,9 +10,9 @@ from agent.inputs.files.chat_log import gather
 from agent.inputs.files.file import InputFile
 from agent.inputs.files.json_chats import Chat, Record, shaped
 from agent.inputs.options import ReadOptions
-from agent.inputs.people import SpeakerNames
+from agent.inputs.people import SpeakerNames, plain
 
-_CSV_HEADER = re.compile(r"^\W?AuthorID\W+Author\W+Date\W+Content\W+Attachments\b", re.MULTILINE)
+_CSV_COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
 _RULE = "=" * 62
 _BANNER = re.compile(r"^={20,}\s*^Guild: (.*)\s^Channel: (.*)", re.MULTILINE)
 _FOOTER = re.compile(r"Exported [\d.,\s]+ message\(s\)")
@@ -58,11 +58,11 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
 
 
 def recognise(file: InputFile, options: ReadOptions) -> bool:
-    return bool(_CSV_HEADER.search(file.head[:2000]) or _BANNER.search(file.head[:2000]))
+    return _is_csv(file) or bool(_BANNER.search(file.head[:2000]))
 
 
 def read(file: InputFile, options: ReadOptions) -> Items:
-    for item in table.read(file, options) if _CSV_HEADER.search(file.head[:2000]) else _read_text(file):
+    for item in table.read(file, options) if _is_csv(file) else _read_text(file):
         if not isinstance(item, Draft):
             yield item
         elif _NOTICE.fullmatch(item.text):
@@ -70,6 +70,11 @@ def read(file: InputFile, options: ReadOptions) -> Items:
         else:
             # A username is unique, while people behind a bridge share an id.
             yield item._replace(text=plain_text(item.text, {}), speaker_id=None)
+
+
+def _is_csv(file: InputFile) -> bool:
+    rows = (set(map(plain, re.split("[,;\t|]", line))) for line in file.head[:2000].split("\n"))
+    return any(names.issuperset(_CSV_COLUMNS) for names in rows)
 
 
 def _read_text(file: InputFile) -> Items:

@@ -21,7 +21,7 @@ class Columns:
         self.layout, self._roles = layout, Roles(layout, options, notes)
         self._id_is_guessed = not layout.header.is_one_of(layout.at.get("id"), ["messageid"])
         self._subject = next(layout.header.find(usual_names.SUBJECT), None) if layout.is_ticket else None
-        notes.append(Note(f"fields: {layout.describe()}{self._roles.describe()}"))
+        notes.append(Note(f"columns: {layout.describe()}{self._roles.describe()}"))
         notes.extend(Note(text, kind=text) for text in layout.unused(sample))
 
     def draft(self, row: Row, where: str) -> Draft | Skip:

@@ -29,6 +29,9 @@ class Header:
             for name in filter(places.__contains__, usual):
                 yield from places[name]
 
+    def has(self, usual: Iterable[str]) -> bool:
+        return next(self.find(usual), None) is not None
+
     def named(self, name: str, endings: Sequence[str] = ()) -> int | None:
         """A name or path that the user gave. It may leave out the envelope, or name an object."""
         if name in self.names:

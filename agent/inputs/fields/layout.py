@@ -17,6 +17,7 @@ _ENDINGS = {
     "speaker": (*usual.NAME_ENDINGS, "email", "id"),
     "role": ("name", *usual.ROLE_ENDINGS),
 }
+_WRITERS = [name for name in usual.SPEAKER if name != "name"]  # much has a name that is nobody's
 _ROLE_WORDS = {"role", "direction", "inbound", "outbound", "incoming", "outgoing", "side", "party", "staff"}
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "created", "sent", "when", "ts"}
 
@@ -35,8 +36,7 @@ class Layout:
         for field, name in options.columns.items():
             if field != "text" and name.lower() != "none":
                 self._put(field, self.header.named(name, _ENDINGS.get(field, ("id",))))
-        # A row that is a whole ticket, in which the requester is the one who writes.
-        self.is_ticket = self.header.is_one_of(self.at.get("text"), [*usual.DESCRIPTION, *usual.SUBJECT])
+        self.is_ticket = self._is_ticket()
         self._find_place_and_time()
         self._find_people()
         if not self.is_ticket:
@@ -109,9 +109,15 @@ class Layout:
         if name := self._options.columns.get("text"):
             places: Iterable[int | None] = (each.named(name, _ENDINGS["text"]) for each in envelopes)
         else:
-            people = {*usual.SPEAKER, *usual.ROLE, *usual.REQUESTER} - {"name"}
-            envelopes.sort(key=lambda each: next(each.find(people), None) is None)
+            people = [*_WRITERS, *usual.ROLE, *usual.REQUESTER]
+            envelopes.sort(key=lambda each: not each.has(people))
             places = itertools.chain(
+                (
+                    place
+                    for each in envelopes[:1]
+                    for place in self._descriptions(each)
+                    if self._has_stray_comments(each)
+                ),
                 (place for each in envelopes for place in each.find(usual.TEXT)),
                 (place for each in envelopes for place in self._descriptions(each)),
             )
@@ -120,15 +126,32 @@ class Layout:
 
     def _descriptions(self, header: Header) -> Iterable[int]:
         """Much that is no message has a description or a subject, so these need somebody who wrote them."""
-
-        def has(names: Iterable[str]) -> bool:
-            return next(header.find(names), None) is not None
-
-        if has([*usual.REQUESTER, *usual.OTHER_REQUESTER]):
+        if header.has([*usual.REQUESTER, *usual.OTHER_REQUESTER]):
             return header.find([*usual.DESCRIPTION, *usual.SUBJECT])
-        has_writer = "speaker" in self._options.columns or has(set(usual.SPEAKER) - {"name"})
-        is_table_of_tickets = self.sample and has(usual.TICKET)
+        has_writer = "speaker" in self._options.columns or header.has(_WRITERS)
+        is_table_of_tickets = self.sample and header.has(usual.TICKET)
         return header.find(usual.DESCRIPTION) if has_writer or is_table_of_tickets else ()
+
+    def _has_stray_comments(self, header: Header) -> bool:
+        """Whether each row is a ticket, whose `Comment` does not say who wrote it, as in Jira's export."""
+        description = next(header.find(usual.DESCRIPTION), None)
+        is_each_new = (
+            self.sample and description is not None and not self.sample.repeats(self.names[description])
+        )
+        return (
+            bool(is_each_new)
+            and not header.has([*_WRITERS, *usual.ROLE])
+            and "speaker" not in self._options.columns
+        )
+
+    def _is_ticket(self) -> bool:
+        """Whether a row is a whole ticket, whose requester is the one who writes."""
+        if not self.header.is_one_of(self.at.get("text"), [*usual.DESCRIPTION, *usual.SUBJECT]):
+            return False
+        repeats = any(
+            self.sample.repeats(self.names[at]) for at in itertools.islice(self.header.find(usual.TICKET), 1)
+        )
+        return not (repeats and self.header.has([*_WRITERS, *usual.ROLE]))
 
     def _find_place_and_time(self) -> None:
         self._find(
@@ -140,19 +163,24 @@ class Layout:
             self._find("date", usual.DATE)
 
     def _find_people(self) -> None:
-        roles = [*usual.ROLE, *usual.ROLE_FLAGS]
         requesters = [*usual.REQUESTER, *usual.OTHER_REQUESTER]
-        if self.is_ticket and next(self.header.find(roles), None) is None:
+        if by_requester := self.is_ticket and self.header.has(requesters):
             # A name, wherever it stands, tells more than an address or an id.
-            self._find("speaker", sorted(requesters, key=lambda name: name.endswith(("id", "email"))))
+            self._find(
+                "speaker", sorted([*requesters, "name"], key=lambda name: name.endswith(("id", "email")))
+            )
         self._find("speaker", usual.SPEAKER)
         if "speaker" in self.at:
             stem = self.header.person_at(self.at["speaker"])
             self._find("speaker_id", [f"{stem}id"])
-            self._find("role", ["role", *(stem + ending for ending in usual.ROLE_ENDINGS)])
-        self._find("role", roles)
-        if "role" not in self.at and "role" not in self._options.columns:
-            self._put("role", self._holding_roles())
+            self._find(
+                "role",
+                ["role", *(stem + ending for ending in usual.ROLE_ENDINGS[: 1 if by_requester else None])],
+            )
+        if not by_requester:  # or the role may be that of whoever touched the ticket last
+            self._find("role", [*usual.ROLE, *usual.ROLE_FLAGS])
+            if "role" not in self.at and "role" not in self._options.columns:
+                self._put("role", self._holding_roles())
         # Elsewhere a requester's name stands on every row, also on those of agents.
         repeats = "conversation" in self.at and self.sample.repeats(self.names[self.at["conversation"]])
         if self.sample and not repeats and "role" not in self.at:

@@ -50,7 +50,7 @@ REQUESTERS = (
     "requester requestor customer contact reporter client caller visitor anfragender solicitante demandeur"
 )
 REQUESTER = _joined(REQUESTERS, (*NAME_ENDINGS, "email", "id"))
-OTHER_REQUESTER = "fullname suppliedname submitter submittername email".split()  # in a table of tickets
+OTHER_REQUESTER = "fullname suppliedname associatedcontact submitter submittername email".split()
 ASSIGNEES = "assignee assignedto agent owner"
 
 ROLE = """role speakerrole senderrole authorrole updaterrole userrole speakertype sendertype authortype

@@ -103,7 +103,9 @@ def _list_in(record: Record) -> list[Any] | json_stream.Spool | None:
             continue
         if isinstance(messages, dict):  # Intercom's parts and Slack's search results are one level down
             messages = messages.get(key, messages.get("matches"))
-        if isinstance(messages, list | json_stream.Spool) and (key in _LISTS or _is_ticket(record)):
+        if isinstance(messages, list | json_stream.Spool) and (
+            key in _LISTS or (messages and _is_ticket(record))
+        ):
             del record[key]
             return messages
     return None

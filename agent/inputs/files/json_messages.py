@@ -44,7 +44,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
             raise ReadError(where, str(error)) from None
         while notes:
             note = notes.pop(0)
-            yield note._replace(text=f"{where if note.is_cause else file.name}: {note.text}")
+            yield note._replace(text=f"{file.name}: {note.text}")
         if isinstance(draft, Draft) and chat:
             draft = draft if draft.conversation else draft._replace(conversation=chat, key=key)
         elif isinstance(draft, Draft):
@@ -83,6 +83,8 @@ def _opening(ticket: Record, where: str, first: Record) -> list[tuple[str, Recor
     time = {"created_at": ticket["created_at"]} if "created_at" in ticket else {}
     if isinstance(source := ticket.get("source"), dict) and "body" in source:
         return [(where, time | source)]
+    if ticket.get("body") not in (None, *first.values()) and {"author", "user", "requester"} & ticket.keys():
+        return [(where, {"author": ticket.get("requester"), **ticket, "id": None})]
     text = ticket.get("description_text") or ticket.get("description")
     requester = ticket.get("requester") or ticket.get("requester_id")
     if not text or not requester or "author_id" in first or text in first.values():

@@ -55,10 +55,14 @@ _DELETED = {
 def recognise(file: InputFile, options: ReadOptions) -> bool:
     if _MAC_HEADER.match(file.head):
         return True
-    for line in [line for line in file.head.split("\n") if line.strip()][:5]:
-        phone = _PHONE.match(line)
-        if _WINDOWS.match(line) or (phone and _SAID.match(phone["rest"] or "")):
-            return True
+    lines = [line for line in file.head.split("\n") if line.strip()][:100]
+    said = [
+        bool(_WINDOWS.match(line) or ((phone := _PHONE.match(line)) and _SAID.match(phone["rest"] or "")))
+        for line in lines
+    ]
+    # Further down, they are an export under a heading if most lines are such. Else they were pasted.
+    if any(said[:5]) or (any(said) and sum(said) > (len(said) - said.index(True)) / 2 and sum(said) > 1):
+        return True
     return any(map(_TITLE.match, file.head[:1000].split("\n")[1:2]))
 
 

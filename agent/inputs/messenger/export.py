@@ -1,6 +1,7 @@
 """Meta's download of Messenger and Instagram chats, and Messenger's own of encrypted ones, as JSON."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -95,6 +96,6 @@ def _draft(post: _Post, where: str) -> Draft | Skip:
 def _mended(text: str) -> str:
     """Meta writes each byte of UTF-8 as if it were a character. The encrypted chats' export does not."""
     try:
-        return text.encode("latin-1").decode()
+        return unicodedata.normalize("NFC", text).encode("latin-1").decode()
     except UnicodeError:
         return text

@@ -9,7 +9,7 @@ from agent.inputs.drafts import Draft, Items, Skip
 from agent.inputs.files.file import InputFile
 from agent.inputs.files.json_chats import Chat, Record, shaped
 from agent.inputs.options import ReadOptions
-from agent.inputs.people import SpeakerNames
+from agent.inputs.people import SpeakerNames, plain
 from agent.inputs.telegram.mapping import Run, role_of, tags_of, text_of
 
 _MEDIA = {"photo", "file", "media_type", "poll", "location_information", "contact_information", "game_title"}
@@ -35,7 +35,7 @@ class _Post(msgspec.Struct):
 def recognise_chat(chat: Record, message: Record) -> bool:
     own_fields = {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
     is_own = bool(own_fields) or {"date", "from"} <= message.keys()
-    is_of_a_kind = str(message.get("type")).lower().strip() in ("message", "service", "unsupported")
+    is_of_a_kind = plain(str(message.get("type"))) in ("message", "service", "unsupported")
     return is_own and is_of_a_kind and bool(chat or "date_unixtime" in message)
 
 
@@ -48,7 +48,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
 
 
 def _draft(post: _Post, chat: Record, names: SpeakerNames, where: str) -> Draft | Skip:
-    if post.type.lower().strip() != "message":
+    if plain(post.type) != "message":
         return Skip.SYSTEM
     pieces = post.text if isinstance(post.text, list) else [str(post.text or "")]
     runs = [Run("plain", each) if isinstance(each, str) else Run(each.type, each.text) for each in pieces]

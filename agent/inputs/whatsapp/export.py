@@ -1,6 +1,7 @@
 """WhatsApp's "Export chat", and messages copied from the app."""
 
 import re
+from collections import Counter
 
 from agent.inputs.drafts import Draft, Items, Note, Skip
 from agent.inputs.files.chat_log import joined, log_lines
@@ -23,8 +24,13 @@ def recognise(file: InputFile, options: ReadOptions) -> bool:
     if first is None or sum(rest.startswith("<") for rest in rests) > len(rests) / 2:  # IRC's <name>
         return False
     # Above an export there may be a heading. In a transcript, stamped lines may be a paste among its own.
-    speakers = [said[1] for line, found in lines if not found and (said := _SAID.match(line))]
-    return first == 0 or len(speakers) - len(set(speakers)) < len(rests) / 2
+    labels = [(number > first, _SAID.match(line)) for number, (line, found) in enumerate(lines) if not found]
+    above, below = (
+        Counter(said[1] for is_below, said in labels if said and is_below is side) for side in (False, True)
+    )
+    speakers = [name for name, count in above.items() if count > 1 or name in below]
+    turns = sum(above[name] + below[name] for name in speakers)
+    return turns <= len(rests) or (len(speakers) == 1 and not below)
 
 
 def read(file: InputFile, options: ReadOptions) -> Items:

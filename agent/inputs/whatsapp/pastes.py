@@ -75,7 +75,8 @@ class Pastes:
         )
         is_days_back, has_several = back > timedelta(days=1), len(stamps) > 1
         if is_foreign:
-            is_pasted = has_resumed or back > timedelta()
+            is_of_one_chat = len({each.layout for each in stamps}) == 1
+            is_pasted = has_resumed or (is_of_one_chat and back > timedelta())
         else:
             is_pasted = (
                 bool(stamped(host.text))  # the paste began on the message's own line

@@ -25,6 +25,7 @@ _STAMPED = re.compile(
     rf"\[(?P<bracketed>{_STAMP})\]\s(?:-\s)?|(?=\w{{0,2}} ?\d)(?P<bare>{_STAMP})(?:\s[-–]\s|:\s)"
 )
 _LONGEST = 100
+_SPACE = re.compile(r"\s")
 _WORD = re.compile(r"[^\W\d]\D*|\s")
 _NUMBER = re.compile(r"\d+")
 
@@ -42,7 +43,11 @@ class Stamped(NamedTuple):
 
 def stamped(line: str) -> Stamped | None:
     start = line[:_LONGEST]
-    if not (found := _STAMPED.match(bare := start if start.isascii() else DIRECTION_MARKS.sub("", start))):
+    if not (
+        found := _STAMPED.match(
+            bare := start if start.isascii() else DIRECTION_MARKS.sub("", _SPACE.sub(" ", start))
+        )
+    ):
         return None
     end = found.end()
     if len(bare) < len(start):  # the marks after the stamp say which words are WhatsApp's own

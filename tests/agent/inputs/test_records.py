@@ -128,7 +128,7 @@ def test_a_mapping_and_a_wrong_one_are_each_told_once():
         for record in ({**RECORD, f"seen_by_{number}": True}, {f"other_{number}": 1}):
             mapping.message(json.dumps(record).encode(), "id", None)
     assert [note.text for note in told] == [
-        "fields: text = body, speaker = author.name, role = author.type, conversation = ticketId, "
+        "columns: text = body, speaker = author.name, role = author.type, conversation = ticketId, "
         "time = createdAt",
         'records are skipped: no `text` among "other_0"; name it with --text-column',
     ]

@@ -125,6 +125,15 @@ def test_other_columns_raise_no_doubt(read):
         ),
         ("Case Number,Contact Name,Case Owner,Description,Channel", "{n},{who},Sam,{text},Web", "Maria"),
         ("ID,Channel,Customer Name,Ticket Description,Comments", "{n},Web,{who},{text},2", "Maria"),
+        (
+            "Issue key,Reporter,Description,Comment,Comment",
+            "H-{n},{who},{text},05/Jan/26;5b1;On it,",
+            "Maria",
+        ),
+        ("Ticket ID,Name,Email,Description", "{n},{who},{who}@example.com,{text}", "Maria"),
+        ("Ticket ID,Requester,Updater,Updater role,Description", "{n},{who},Sam,Agent,{text}", "Maria"),
+        ("Ticket ID,Customer Name,Customer Type,Description", "{n},{who},Premium,{text}", "Maria"),
+        ("Ticket ID,Description", "{n},{text}", "1"),
         ("Id,Requester,Subject,Status", "{n},{who},{text},Open", "Maria"),
         ("Id,Requester,Subject,Description", "{n},{who},{text},", "Maria"),
         ("id,requester_id,submitter_id,description", "{n},9{n},5,{text}", "91"),
@@ -141,6 +150,17 @@ def test_a_table_with_one_row_a_ticket_needs_no_options(read, header, row, speak
     result = read("t.csv", "\n".join([header, *rows]))
     assert roles_and_texts(result) == [("user", "No refund"), ("user", "Broken")]
     assert (result.messages[0].speaker, len(set(result.each("conversation_id")))) == (speaker, 2)
+
+
+def test_rows_of_one_ticket_are_its_messages_though_their_text_is_called_a_description(read):
+    table = ticket("Ticket,Requester,Author,Role", "7,Maria,Maria,user", "", "7,Maria,Sam,agent")
+    assert roles_and_texts(read("t.csv", table.replace("Body", "Description"))) == [ASKED, ANSWERED]
+
+
+@pytest.mark.parametrize("comments", [[], [{"author": "Sam", "body": "Soon"}]])
+def test_a_post_with_comments_keeps_its_own_text(read, comments):
+    post = {"id": 7, "subject": "Refund", "author": "Maria", "body": "Where?", "comments": comments}
+    assert read("t.json", [post]).said == [("Maria", "Where?"), ("Sam", "Soon")][: 1 + len(comments)]
 
 
 def test_a_tickets_time_is_its_own_and_a_comments_is_not_the_tickets(read):

@@ -99,6 +99,7 @@ def test_a_short_whatsapp_chat_asks_for_the_order_of_its_dates(read):
             "2026. 1. 5. 21:05, {} : {}",
         ),
         ("KakaoTalk Chats with Bo\nDate Saved : Feb 1, 2026\n", "January 5, 2026, 9:05 PM, {} : {}"),
+        ("A long heading\n" * 9, "2026. 1. 5. 21:05, {} : {}"),
         ("Monday, January 5, 2026", "Jan 5, 2026 at 9:05\u202fPM, {} : {}"),
         ("--------------- 2026년 1월 5일 월요일 ---------------", "[{}] [오후 9:05] {}"),
         ("--------------- Monday, January 5, 2026 ---------------", "[{}] [9:05 PM] {}"),

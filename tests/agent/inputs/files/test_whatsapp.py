@@ -16,6 +16,7 @@ ANDROID, IPHONE = "20/01/2026, 10:0{} - ".format, "[20/01/2026, 10:0{}:00] ".for
         *(
             "26. 1. 5. 오후 3:07",
             "26. 1. 5. 15:07",
+            "26.\xa01.\xa05.\xa0오후\xa03:07",
             "2026년 1월 5일 오후 3:07",
             "5/1/69 15:07",
             "5/1/2569 15:07 น.",
@@ -222,6 +223,7 @@ def test_what_only_looks_like_a_placeholder_is_kept(read, text):
     "heading",
     [
         "Chat with Nora\n",
+        "Member: Nora\nMember: Ben\nMember: Cy\n",
         "Subject: refund\nFrom: Nora\nTo: Ben\nExported: today\nCase: 7\nNote: see below\n\n",
         "=\n" * 30,
     ],
@@ -229,6 +231,11 @@ def test_what_only_looks_like_a_placeholder_is_kept(read, text):
 def test_a_heading_above_an_export_changes_nothing(read, heading):
     chat = f"{ANDROID(0)}Nora: <Media omitted>\n{ANDROID(1)}Nora: Hi\n"
     assert read("chat.txt", heading + chat).messages == read("chat.txt", chat).messages
+
+
+def test_lines_from_several_phones_that_never_return_to_the_first_are_all_read(read):
+    stamps = ["[15.05.23, 15:48:11] ", "[13/8/21, 9:41:32 AM] ", "23/1/23, 3:19 AM - "]
+    assert len(read("chat.txt", "".join(f"{stamp}Ana: Hi\n" for stamp in stamps)).messages) == 3
 
 
 def test_a_transcript_with_a_paste_and_a_dated_irc_log_are_not_whatsapp(read):
