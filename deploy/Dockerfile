@@ -24,9 +24,11 @@ FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home moodwire && install -d -o moodwire -g moodwire -m 700 /data
 COPY --from=build /opt/moodwire /opt/moodwire
 ENV PATH=/opt/moodwire/bin:$PATH MOODWIRE_DATA_DIR=/data
+# Where GKE mounts the host's NVIDIA driver.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001
 WORKDIR /home/moodwire
-# Puts the base encoder and its int8 graph into the image, so that a container starts with no download.
+# Puts the base encoder and its compiled kernels into the image, so that a container starts with no download.
 RUN moodwire replay --sample --json --no-cache --device cpu > /dev/null
 EXPOSE 8484 8485
 ENTRYPOINT ["moodwire"]

@@ -1,91 +1,163 @@
-"""The encoder on a CPU: int8 weights in ONNX Runtime."""
+"""The encoder on a CPU: oneDNN's int8 matrix products, as torch ships them, and our kernels between."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import platform
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import cache
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
-import platformdirs
 import torch
-from filelock import FileLock
-from numpy.typing import NDArray
 from torch import Tensor
 
+from models import int8_kernels as kernels
+from models.adapters import merged
 from models.base import BaseEncoder
-from models.bundle import half_precision
 from models.errors import ModelError
-from models.tokens import by_length, pad
+from models.int8_kernels import LEVELS, ZERO, Bytes, Floats
+from models.runtime import one_torch_thread
 
-_GRAPH_VERSION = 2  # raise it with any change to int8_graph.py, so that cached graphs are built again
-_TOKEN_BUDGET = 256
+_GROUP_TOKENS = 1024
+_FEWEST_SHARED_TOKENS = 16  # with fewer for each thread, reading the weights takes longer than using them
+
+Product = Callable[[Bytes], Floats]
+
+
+class _Linear(NamedTuple):
+    product: Product  # of quantised tokens, still without their scales and the bias
+    bias: Floats
+
+
+class _Norm(NamedTuple):
+    gain: Floats
+    shift: Floats
+    epsilon: float
+
+
+class _Layer(NamedTuple):
+    queries_keys_values: _Linear
+    attended: _Linear
+    attention_norm: _Norm
+    widen: _Linear
+    narrow: _Linear
+    output_norm: _Norm
 
 
 class Int8Encoder:
+    """A BERT-family encoder: the mean of the last layer's token vectors."""
+
     def __init__(self, base: BaseEncoder, adapters: Mapping[str, Tensor]) -> None:
-        self._token_vectors = base.token_vectors.float().numpy()
-        # Each thread takes whole groups of texts. Splitting every operator between threads gains little.
+        settings = base.settings
+        if settings["hidden_act"] != "gelu":
+            raise ModelError(f"the base encoder's activation must be gelu, not {settings['hidden_act']}")
+        weights = _Weights(base, adapters)
+        self._token_vectors = base.token_vectors
+        # RoBERTa counts positions from just after its padding token's id.
+        first = 0 if base.family == "bert" else settings["pad_token_id"] + 1
+        self._positions = weights.read("embeddings.position_embeddings.weight")[first:]
+        self._token_type = weights.read("embeddings.token_type_embeddings.weight")[0]
+        self._embedding_norm = weights.norm("embeddings")
+        with one_torch_thread():
+            self._layers = [weights.layer(f"encoder.layer.{n}") for n in range(settings["num_hidden_layers"])]
+        heads = settings["num_attention_heads"]
+        self._attend = kernels.attention(heads, base.width // heads)
         self._threads = torch.get_num_threads()
-        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="encoder")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        if not any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni"))):
-            # Older x86 processors overflow on signed weights. Unsigned ones give equal results, slowly.
-            options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(
-            _graph(base, adapters), options, ["CPUExecutionProvider"]
-        )
+        self._pool = ThreadPoolExecutor(self._threads, "encoder", torch.set_num_threads, (1,))
+        self.encode([[0]])  # compiles the kernels now, not for the first message
 
     def encode(self, ids: Sequence[Sequence[int]]) -> Tensor:
-        vectors = np.empty((len(ids), self._token_vectors.shape[1]), np.float32)
-        budget = min(
-            _TOKEN_BUDGET, sum(map(len, ids)) // self._threads
-        )  # so that a small batch is shared too
-        groups = list(by_length(ids, budget))[::-1]
-        each = self._pool.map if len(groups) > 1 else map
-        encoded = each(self._encode_group, ([ids[index] for index in group] for group in groups))
-        for group, of_group in zip(groups, encoded, strict=True):
-            vectors[group] = of_group
-        return torch.from_numpy(vectors)
+        """Each thread takes whole texts. Splitting every product between threads gains less."""
+        if not ids:
+            return torch.empty(0, len(self._token_type))
+        ends = np.cumsum([len(text) for text in ids])
+        threads = min(self._threads, -(-ends[-1] // _FEWEST_SHARED_TOKENS))
+        count = threads * -(-ends[-1] // (threads * _GROUP_TOKENS))
+        bounds = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), "right"))
+        groups = [ids[start:end] for start, end in pairwise(bounds)]
+        return torch.from_numpy(np.concatenate(list(self._pool.map(self._encode_group, groups))))
 
-    def _encode_group(self, ids: Sequence[Sequence[int]]) -> NDArray[np.float32]:
-        padded, mask = pad(ids)
-        rows, positions = mask.nonzero()
-        lengths = mask.sum(1)
-        inputs = {
-            "tokens": self._token_vectors[padded[mask]],
-            "positions": positions,
-            "to_grid": mask.cumsum().reshape(mask.shape) - 1,
-            "from_grid": np.stack([rows, positions], 1),
-            "padding": np.where(mask, 0, -np.inf).astype(np.float32)[:, None, None],
-        }
-        (tokens,) = self._session.run(None, inputs)
-        means: NDArray[np.float32] = np.add.reduceat(tokens, lengths.cumsum() - lengths) / lengths[:, None]
-        return means
+    def _encode_group(self, ids: Sequence[Sequence[int]]) -> Floats:
+        lengths = np.array([len(text) for text in ids])
+        ends = lengths.cumsum()
+        hidden = self._token_vectors[torch.from_numpy(np.fromiter(chain(*ids), np.int64))].float().numpy()
+        positions = np.concatenate([self._positions[:length] for length in lengths])
+        narrow, scales = np.empty(hidden.shape, np.uint8), np.ones(len(hidden), np.float32)
+        wide = np.empty((len(hidden), len(self._layers[0].widen.bias)), np.uint8)
+
+        kernels.add_and_norm(positions, self._token_type, hidden, *self._embedding_norm, narrow, scales)
+        for project, attended, attention_norm, widen, shrink, output_norm in self._layers:
+            self._attend(project.product(narrow), project.bias, ends, narrow, scales)
+            kernels.add_and_norm(
+                attended.product(narrow), attended.bias, hidden, *attention_norm, narrow, scales
+            )
+            kernels.gelu(widen.product(narrow), widen.bias, wide, scales)
+            kernels.add_and_norm(shrink.product(wide), shrink.bias, hidden, *output_norm, narrow, scales)
+        return np.stack([text.mean(0) for text in np.split(hidden, ends[:-1])])
 
 
-def _graph(base: BaseEncoder, adapters: Mapping[str, Tensor]) -> Path:
-    """The graph's file, built on first use and then kept in the user's cache folder."""
-    weights = (base.folder / "model.safetensors").resolve()
-    status = weights.stat()
-    written = int(status.st_mtime)  # container images keep whole seconds only
-    source = f"{_GRAPH_VERSION} {weights} {status.st_size} {written}".encode() + half_precision(
-        dict(adapters)
+class _Weights:
+    def __init__(self, base: BaseEncoder, adapters: Mapping[str, Tensor]) -> None:
+        # A mapping of its own: the pages that are read here leave memory once they are quantised.
+        self._weights, self._adapters = base.read_weights(), adapters
+        self._epsilon = float(base.settings["layer_norm_eps"])
+
+    def layer(self, name: str) -> _Layer:
+        return _Layer(
+            self.linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value"))),
+            self.linear(f"{name}.attention.output.dense"),
+            self.norm(f"{name}.attention.output"),
+            self.linear(f"{name}.intermediate.dense"),
+            self.linear(f"{name}.output.dense"),
+            self.norm(f"{name}.output"),
+        )
+
+    def linear(self, *names: str) -> _Linear:
+        return _Linear(
+            _product(self.read(*(f"{name}.weight" for name in names)), _weight_levels()),
+            self.read(*(f"{name}.bias" for name in names)),
+        )
+
+    def norm(self, name: str) -> _Norm:
+        return _Norm(
+            self.read(f"{name}.LayerNorm.weight"), self.read(f"{name}.LayerNorm.bias"), self._epsilon
+        )
+
+    def read(self, *names: str) -> Floats:
+        """A copy of these weights, one below the other."""
+        parts = [merged(name, self._weights[name].float(), self._adapters) for name in names]
+        return torch.cat(parts).detach().numpy()
+
+
+def _product(weight: Floats, levels: int) -> Product:
+    """weight: (outputs, inputs). Each output has a scale of its own."""
+    quantised, steps = np.empty(weight.shape, np.uint8), np.empty(len(weight), np.float32)
+    kernels.quantise(weight, levels, quantised, steps)
+    signed = (quantised ^ ZERO).view(np.int8)
+    values, scales = torch.from_numpy(signed), torch.from_numpy(steps)
+    if not _has_onednn():
+        rounded = (values * scales[:, None]).T
+        return lambda tokens: ((torch.from_numpy(tokens).float() - ZERO) @ rounded).numpy()
+
+    packed = torch.ops.onednn.qlinear_prepack(values, [_GROUP_TOKENS, weight.shape[1]])
+    no_zeros, multiply = (
+        torch.zeros(len(weight), dtype=torch.long),
+        torch.ops.onednn.qlinear_pointwise.default,
     )
-    path = platformdirs.user_cache_path("moodwire") / f"{hashlib.sha256(source).hexdigest()[:32]}.onnx"
-    if path.exists():
-        return path
-    from models.int8_graph import build_graph
+    # oneDNN would take longer to subtract the tokens' zero itself.
+    offset = torch.from_numpy(signed.sum(1, np.int32)) * -ZERO * scales
+    settings = 1.0, 0, packed, scales, no_zeros, offset, 1.0, 0, torch.float32, "none", [], ""
+    return lambda tokens: multiply(torch.from_numpy(tokens), *settings).numpy()
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.parent / "lock"):
-            if not path.exists():
-                draft = path.with_suffix(".draft")
-                draft.write_bytes(build_graph(base, adapters))
-                draft.replace(path)
-    except OSError as error:
-        raise ModelError(f"cannot write to {path.parent}: {error.strerror}; set XDG_CACHE_HOME") from None
-    return path
+
+def _has_onednn() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+
+
+@cache
+def _weight_levels() -> int:
+    """Processors without VNNI add pairs of products in 16 bits. There, weights give up their eighth bit."""
+    size = 256
+    tokens, weight = np.full((size, size), ZERO + LEVELS, np.uint8), np.ones((size, size), np.float32)
+    is_exact = np.allclose(_product(weight, LEVELS)(tokens), size * LEVELS, rtol=1e-3)
+    return LEVELS if is_exact else (LEVELS + 1) // 2

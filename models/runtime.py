@@ -1,7 +1,9 @@
 """Choosing the device, and the form of the encoder that is fastest on it."""
 
 import contextlib
+import logging
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
@@ -19,13 +21,26 @@ class Encodes(Protocol):
 
 def choose_device(name: str) -> torch.device:
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() and _works("cuda") else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", name):
         raise ModelError(f"unknown device {name!r}: use auto, cpu, cuda or cuda:N")
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise ModelError(f"the device {name} is not available: torch sees {torch.cuda.device_count()} GPUs")
     return device
+
+
+def _works(device: str) -> bool:
+    """Torch also sees cards that are too old for its build, or whose memory is taken."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # it says the same in many lines
+            square = torch.ones(8, 8, dtype=torch.float16, device=device)
+            (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        logging.getLogger(__name__).warning("using the CPU, because the GPU does not work: %s", reason)
+        return False
+    return True
 
 
 @contextlib.contextmanager

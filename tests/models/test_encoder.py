@@ -1,8 +1,12 @@
+import os
 import random
+import subprocess
+import sys
 
 import pytest
 import torch
 
+from models import int8
 from models.base import BaseEncoder
 from models.config import EncoderConfig
 from models.encoder import Encoder
@@ -42,7 +46,40 @@ def test_an_int8_vector_does_not_depend_on_its_batch_mates(tuned):
     base, encoder = tuned
     fast = Int8Encoder(base, encoder.adapters())
 
-    assert relative_error(torch.cat([fast.encode([ids]) for ids in IDS]), fast.encode(IDS)) < 1e-3
+    assert torch.equal(torch.cat([fast.encode([ids]) for ids in IDS]), fast.encode(IDS))
+
+
+def test_without_onednn_the_vectors_are_the_same(tuned, monkeypatch):
+    base, encoder = tuned
+    expected = Int8Encoder(base, encoder.adapters()).encode(IDS)
+
+    monkeypatch.setattr(int8, "_has_onednn", lambda: False)
+
+    assert relative_error(Int8Encoder(base, encoder.adapters()).encode(IDS), expected) < 0.02
+
+
+def test_the_largest_products_do_not_overflow_with_avx2_alone():
+    check = """
+import numpy as np
+from models.int8 import _product, _weight_levels
+for rows in (1, 14, 1000):
+    product = _product(np.ones((768, 3072), np.float32), _weight_levels())
+    assert np.allclose(product(np.full((rows, 3072), 255, np.uint8)), 3072 * 127, rtol=1e-3)
+"""
+    subprocess.run([sys.executable, "-c", check], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)
+
+
+def test_attention_holds_when_one_token_outweighs_the_others_by_far():
+    torch.manual_seed(0)
+    product = torch.randn(7, 3 * 2 * 8) * 30
+    quantised, scales = torch.empty(7, 16, dtype=torch.uint8), torch.ones(7)
+    buffers = product, torch.zeros(48), torch.tensor([7]), quantised, scales
+
+    int8.kernels.attention(2, 8)(*(buffer.numpy() for buffer in buffers))
+
+    expected = torch.nn.functional.scaled_dot_product_attention(*product.view(7, 3, 2, 8).permute(1, 2, 0, 3))
+    found = (quantised.float() - 128) * scales[:, None]
+    assert relative_error(found, expected.transpose(0, 1).flatten(1)) < 0.01
 
 
 def test_merged_adapters_in_half_precision_follow_the_tuned_encoder(tuned):
@@ -71,3 +108,14 @@ def test_running_out_of_device_memory_shrinks_the_batch_and_loses_nothing(tuned)
 def test_a_device_that_is_not_there_is_refused_in_one_line(name, cause):
     with pytest.raises(ModelError, match=cause):
         choose_device(name)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine where CUDA fails")
+def test_auto_falls_back_to_the_cpu_in_one_line_if_the_card_that_torch_sees_does_not_work(
+    monkeypatch, caplog
+):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+
+    assert choose_device("auto").type == "cpu"
+    (line,) = caplog.messages
+    assert "the GPU does not work" in line and "\n" not in line
