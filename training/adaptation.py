@@ -7,14 +7,19 @@ import msgspec
 import torch
 from torch import Tensor
 
+from models.analyser import Analyser
 from models.bundle import Bundle
 from models.config import Architecture
 from models.network import Network, OwnHeads
-from models.runtime import serving_encoder
+from models.runtime import Encodes, serving_encoder
 from training.cause import begin_from_stated_causes
 from training.corpus import label_counts
+from training.dialogues import TrainingError
 from training.emotion import begin_from_own_verdict
 from training.encoded import Encoded
+from training.evaluation.systems import Served
+from training.learning import report
+from training.learning.figures import Figures, figures, is_worse
 from training.progress import say
 from training.recipe import Recipe
 from training.run import Run
@@ -76,19 +81,44 @@ class Adaptation(Run):
     def fit_risk(self, network: Network, seed: int) -> None:
         """It reads signals, whose meaning rehearsal keeps, so it stays as it is."""
 
+    def check(self, bundle: Bundle) -> None:
+        """Show its figures beside the start's, and refuse it if they are worse."""
+        if not (after := self._figures(bundle, self.encoder)):
+            say("There are too few labels to hold some back, so nothing shows that the new bundle is better.")
+            return
+        replaced = {"emotion": self._new_emotions, "cause": self._new_causes}
+        start = self._figures(self.start, self._start_encoder)
+        before = {name: figure for name, figure in start.items() if not replaced.get(figure.output)}
+        say(report.comparison(before, after))
+        if is_worse(before, after):
+            raise TrainingError(
+                f"nothing was written, since {report.harm(before, after)}; try `moodwire learn`"
+            )
+
+    def _figures(self, bundle: Bundle, encoder: Encodes) -> Figures:
+        if not (dialogues := [dialogue for part in self._own_parts for dialogue in part.held_back]):
+            return {}
+        scores = Served(Analyser(bundle, self.base, encoder, self.device)).whole(dialogues)
+        return figures([line for dialogue in dialogues for line in dialogue], scores, bundle.config.valence)
+
     def _carried(self) -> Network:
         network = Network(self.config)
         carry_over(self.start, network, self.config)
         return network.to(self.device).eval()
 
     @cached_property
-    def _as_start_reads_it(self) -> Encoded:
+    def _start_encoder(self) -> VectorCache:
         (folder := self.work / "start").mkdir(exist_ok=True)
-        encoder = VectorCache(serving_encoder(self.base, self.start.adapters, self.device), folder)
+        return VectorCache(serving_encoder(self.base, self.start.adapters, self.device), folder)
+
+    @cached_property
+    def _as_start_reads_it(self) -> Encoded:
         parts = self.corpus.parts
         dialogues = [d for part in parts for d in (part.for_tuning() if part.source.rehearse else part.train)]
         labelled = [[line] for dialogue in dialogues for line in dialogue if line.emotion or line.cause]
-        return Encoded.of(labelled, self.config, self.tokeniser, encoder, self._carried().features)
+        return Encoded.of(
+            labelled, self.config, self.tokeniser, self._start_encoder, self._carried().features
+        )
 
     def _valence(self) -> dict[str, float]:
         valence, known = dict(self.config.valence), self.start.config

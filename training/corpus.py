@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -13,6 +13,7 @@ from models.config import BundleConfig
 from models.labels import SIGNALS
 from training import datasets
 from training.dialogues import Dialogue, Line, Split, TrainingError
+from training.learning.figures import LEAST_LABELS
 from training.recipe import DataSet, Recipe
 
 
@@ -21,6 +22,7 @@ class Part:
     source: DataSet
     train: list[Dialogue]  # shuffled
     dev: list[Dialogue]
+    held_back: list[Dialogue] = field(default_factory=list)  # to compare an adapted bundle with its start
 
     def for_tuning(self) -> list[Dialogue]:
         passes = self.source.tune
@@ -45,7 +47,8 @@ class Corpus:
             train, dev = (_load(source, data, split, recipe.signals) for split in ("train", "dev"))
             for dialogues in (train, dev):
                 random.Random(recipe.seed).shuffle(dialogues)
-            parts.append(Part(source, train, dev[: source.dev]))
+            held = _held_back(train) if start and not source.rehearse else 0
+            parts.append(Part(source, train[held:], dev[: source.dev], train[:held]))
         found = label_counts(part for part in parts if not part.source.rehearse)
         emotions = _labels("emotion", set(found[0]), recipe.emotions, start.emotions if start else ())
         causes = _labels("cause", set(found[1]), recipe.causes, start.causes if start else ())
@@ -91,9 +94,17 @@ def _load(source: DataSet, data: Path, split: Split, with_signals: bool) -> list
     return [[completed(line) for line in dialogue] for dialogue in datasets.load(source.name, data, split)]
 
 
+def _held_back(dialogues: list[Dialogue]) -> int:
+    """A fifth, unless that is too few to tell anything."""
+    count = len(dialogues) // 5
+    return count if sum(line.is_labelled for d in dialogues[:count] for line in d) >= LEAST_LABELS else 0
+
+
 def label_counts(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
     """Of the emotions, and of the causes."""
-    lines = [line for part in parts for dialogue in part.train + part.dev for line in dialogue]
+    lines = [
+        line for part in parts for dialogue in part.train + part.dev + part.held_back for line in dialogue
+    ]
     return Counter(e for line in lines for e in line.emotion), Counter(
         c for line in lines for c in line.cause
     )

@@ -42,6 +42,7 @@ def reproduce(
     from training.papers import tables
 
     with long_run(out):
+        out.mkdir(parents=True, exist_ok=True)
         text = tables.make(table, recipe, data, work, out, choose_device(device), split, seeds)
         (out / f"{split}.md").write_text(text, encoding="utf-8")
     click.echo(text)

@@ -5,18 +5,13 @@ from pathlib import Path
 import click
 
 from agent.cli._options import device_option
-from agent.cli._training import data_option, long_run, work_option
+from agent.cli._training import data_option, long_run, out_option, work_option, write_bundle
 
 
 @click.command()
 @click.argument("recipe")
 @data_option
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to write the bundle.",
-)
+@out_option
 @click.option(
     "--from",
     "start",
@@ -33,7 +28,7 @@ def train(recipe: str, data: Path, out: Path, start: Path | None, work: Path, de
     or one of the data sets meld, emorynlp, dailydialog, iemocap, esconv, ecc, wellness and korean.
     """
     from models.runtime import choose_device
-    from training.adaptation import begin
+    from training.adaptation import Adaptation, begin
     from training.recipe import read_recipe
 
     plan = read_recipe(recipe, start)
@@ -41,5 +36,6 @@ def train(recipe: str, data: Path, out: Path, start: Path | None, work: Path, de
         run = begin(plan, data, work, choose_device(device))
         click.echo(run.corpus.describe(), err=True)
         bundle = run.bundle()
-        bundle.write(out)
-    click.echo(f"Wrote {bundle.id} to {out}. Use it with --model {out}")
+        if isinstance(run, Adaptation):
+            run.check(bundle)
+    write_bundle(bundle, out)

@@ -20,11 +20,12 @@ from training.transfer import carry_over
 RECIPE = 'extends = "adapt"\nsources = [{ name = "messages", tune = 8 }]\ntuning.rate = 1e-2\n'
 
 
-def adapt(start, folder, rows, recipe=RECIPE):
+def adapt(start, folder, rows, recipe=RECIPE, status=0):
     data, path = write_jsonl(folder / "chats.jsonl", rows), write(folder / "mine.toml", recipe)
     arguments = "--data", data, "--out", folder / "bundle", "--work", folder / "work", "--device", "cpu"
     result = moodwire("train", path, "--from", start, *arguments)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == status, result.output
+    assert "held back" in result.output
     return folder / "bundle"
 
 
@@ -56,6 +57,18 @@ def test_new_labels_replace_the_old_and_take_their_valence_from_their_messages(t
     assert config.causes == ("keys", "rent")
     assert config.valence == {"livid": -1, "level": 0, "pleased": 0.5}
     assert min(accuracy(bundle, tmp_path, chats(20, 1, **labels)).values()) > 0.8
+
+
+def test_an_adapted_bundle_that_is_worse_on_held_back_conversations_is_not_written(trained, tmp_path):
+    wrecking = RECIPE.replace("tune = 8", "tune = 1").replace("1e-2", "0.9")
+    assert not adapt(trained / "bundle", tmp_path, chats(40, 2), wrecking, status=1).exists()
+
+
+def test_held_back_conversations_are_neither_trained_nor_selected_on(tiny_bundle, tmp_path):
+    data = write_jsonl(tmp_path / "chats.jsonl", chats(50))
+    own = Corpus.load(read_recipe("adapt", tiny_bundle), data, Bundle.read(tiny_bundle).config).parts[0]
+    assert len(own.held_back) == 9
+    assert not [dialogue for dialogue in own.held_back if dialogue in own.train + own.dev]
 
 
 def test_adapting_begins_from_the_bundles_own_encoder(trained, tmp_path):

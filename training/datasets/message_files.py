@@ -12,11 +12,13 @@ from agent.inputs.files import json_chats, table
 from agent.inputs.files.file import InputFile, NotText
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import plain
+from models.labels import SIGNALS
 from training.dialogues import TrainingError
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
 _LONGEST_LABEL = 64
 _UNLABELLED = {"nan", "null", "na", "n/a", "#n/a", "-", "?"}  # how data frames and people fill an empty cell
+_YES, _NO = {"yes", "y", "true", "1", "1.0", "x"}, {"no", "n", "false", "0", "0.0"}
 _REQUIRED = ReadOptions(columns={"text": "text", "conversation": "conversation_id", "speaker": "none"})
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
@@ -31,6 +33,8 @@ class Labelled(NamedTuple):
     text: str
     emotion: str
     cause: str
+    needed_someone: bool | None
+    signals: dict[str, float]
 
 
 def read_labelled(path: Path) -> Iterator[Labelled]:
@@ -39,16 +43,19 @@ def read_labelled(path: Path) -> Iterator[Labelled]:
     read_rows = _table if path.suffix.lower().endswith("sv") else _json_lines
     try:
         for where, row in read_rows(InputFile.at_path(path)):
-            try:
-                message = _message({plain(name): value for name, value in row.items()}, where)
-            except ValueError as error:
-                raise TrainingError(f"{where}: {error}") from None
-            if message.text.strip():
+            if (message := labelled_row(row, where)).text.strip():
                 yield message
     except NotText:
         raise TrainingError(f"{path}: this is not UTF-8; in a spreadsheet, save it as CSV UTF-8") from None
     except ReadError as error:
         raise TrainingError(str(error)) from None
+
+
+def labelled_row(row: dict[str, Any], where: str) -> Labelled:
+    try:
+        return _message({plain(name): value for name, value in row.items()}, where)
+    except ValueError as error:
+        raise TrainingError(f"{where}: {error}") from None
 
 
 def _message(fields: dict[str, Any], where: str) -> Labelled:
@@ -61,7 +68,7 @@ def _message(fields: dict[str, Any], where: str) -> Labelled:
         raise ValueError("`role` must be user, agent or bot")
     if not (turn := as_name(fields.get("turn")) or "0").isdecimal():
         raise ValueError("`turn` must be a whole number")
-    speaker = as_name(fields.get("speaker")) or role
+    speaker = as_name(fields.get("speakerid")) or as_name(fields.get("speaker")) or role
     return Labelled(
         where,
         conversation,
@@ -71,7 +78,20 @@ def _message(fields: dict[str, Any], where: str) -> Labelled:
         text,
         _label(fields, "emotion"),
         _label(fields, "cause"),
+        _answer(fields, "needed_someone"),
+        {name: float(it) for name in SIGNALS if (it := _answer(fields, f"is_{name}")) is not None},
     )
+
+
+def _answer(fields: dict[str, Any], column: str) -> bool | None:
+    if (value := fields.get(plain(column))) is None or (word := str(value).strip().lower()) in (
+        "",
+        *_UNLABELLED,
+    ):
+        return None
+    if word not in _YES | _NO:
+        raise ValueError(f"`{column}` must be yes, no or empty")
+    return word in _YES
 
 
 def _label(fields: dict[str, Any], kind: str) -> str:

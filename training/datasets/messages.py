@@ -1,11 +1,13 @@
-"""A team's own messages with `emotion` and `cause` fields, as JSON Lines or CSV."""
+"""A team's own messages with labels, as JSON Lines or CSV."""
 
 import difflib
 import math
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from training.datasets.message_files import SUFFIXES, Labelled, read_labelled
 from training.dialogues import Dialogue, Line, Split, TrainingError
@@ -20,8 +22,8 @@ def load(data: Path, split: Split) -> list[Dialogue]:
     if not files[split] and split != "dev":
         raise TrainingError(f"{data} has no {split} messages: {_WANTED[split]}")
     if split == "test" or files["dev"]:
-        return _dialogues(files[split])
-    dialogues = _dialogues(files["train"])
+        return dialogues_in(files[split])
+    dialogues = dialogues_in(files["train"])
     labelled = [d for d in dialogues if any(line.emotion or line.cause for line in d)]
     if not labelled:
         raise TrainingError(f"no message in {data} has an `emotion` or a `cause`")
@@ -46,12 +48,16 @@ def _files(data: Path) -> dict[str, list[Path]]:
     return files
 
 
-def _dialogues(paths: Sequence[Path]) -> list[Dialogue]:
+def dialogues_in(paths: Sequence[Path]) -> list[Dialogue]:
+    return dialogues_of(map(read_labelled, paths))
+
+
+def dialogues_of(files: Iterable[Iterable[Labelled]]) -> list[Dialogue]:
     # Two exports may both count their conversations from 1.
-    conversations: dict[tuple[Path, str], list[Labelled]] = defaultdict(list)
-    for path in paths:
-        for message in read_labelled(path):
-            conversations[path, message.conversation].append(message)
+    conversations: dict[tuple[int, str], list[Labelled]] = defaultdict(list)
+    for number, file in enumerate(files):
+        for message in file:
+            conversations[number, message.conversation].append(message)
     messages = [message for conversation in conversations.values() for message in conversation]
     for kind in ("emotion", "cause"):
         _refuse_typing_errors(messages, kind)
@@ -65,7 +71,11 @@ def _dialogue(messages: list[Labelled]) -> Dialogue:
         emotion = {message.emotion: 1.0} if message.emotion else {}
         cause = frozenset({message.cause} if message.cause and message.role == "user" else ())
         # A cause that was given before may only be carried over: "any news?" does not state it.
-        lines.append(Line(message.text, message.speaker, message.role, emotion, cause, not cause & stated))
+        line = Line(
+            message.text, message.speaker, message.role, emotion, cause, not cause & stated, message.signals
+        )
+        is_judged = message.role == "user" and message.needed_someone is not None
+        lines.append(replace(line, risk=float(bool(message.needed_someone))) if is_judged else line)
         stated |= cause
     return lines
 

@@ -64,7 +64,10 @@ class Served:
         return readings
 
     def whole(self, dialogues: Sequence[Dialogue]) -> Scores:
-        readings = [reading for of_dialogue in self.read(dialogues) for reading in of_dialogue]
+        return self.scores_of(self.read(dialogues))
+
+    def scores_of(self, read: Sequence[Sequence[Reading]]) -> Scores:
+        readings = [reading for of_dialogue in read for reading in of_dialogue]
         no_cause = [0.0] * len(self.analyser.causes)
         return self._scores(
             np.array([list(reading.emotions.values()) for reading in readings]),
