@@ -58,12 +58,17 @@ def count_incident(db: Db, key: str, incident: TrackedIncident) -> None:
         _count_once_a_day(db, key, day, (kind, ""))
 
 
+def topics_in(db: Db, key: str) -> list[str]:
+    """Those that a conversation's kept days have matched, which spares reading all of its messages."""
+    return sorted({name for _, name in ledger.facts_under(db, key, "topic ")})
+
+
 def _open(db: Db, key: str, day: str, tags: Tags, received: float) -> bool:
     return _TRIAL not in tags.items() and ledger.open_day(db, key, day, tags, received)
 
 
 def _count_once_a_day(db: Db, key: str, day: str, fact: ledger.Fact) -> None:
-    ledger.enter(db, key, day, " ".join([day, *fact]), [fact])
+    ledger.enter(db, key, day, " ".join([*fact, day]), [fact])
 
 
 def _day_of(seconds: float) -> str:

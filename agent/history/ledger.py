@@ -5,6 +5,7 @@ that a repeat adds nothing and a change or an erasure takes them back. What expi
 """
 
 import sqlite3
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -55,6 +56,13 @@ def keep_open(db: Db, key: str, item: str, received: float) -> None:
 def facts_of(db: Db, key: str, item: str) -> list[Fact]:
     row = _item(db, key, item)
     return _decode_facts(row["facts"]) if row else []
+
+
+def facts_under(db: Db, key: str, prefix: str) -> list[Fact]:
+    """Of the items whose names start so."""
+    query = "SELECT facts FROM counted WHERE key = ? AND item BETWEEN ? AND ?"
+    rows = db.execute(query, (key, prefix, prefix + chr(sys.maxunicode)))
+    return [fact for row in rows for fact in _decode_facts(row["facts"])]
 
 
 def enter(db: Db, key: str, day: str, item: str, facts: Collection[Fact]) -> None:

@@ -95,6 +95,7 @@ class Summary(msgspec.Struct, kw_only=True):
     trend: list[float] = []
     alert: str | None = None
     tags: Tags = {}
+    topics: list[str] = []  # those that any of its messages matched
     speakers: list[str] = []  # the latest first
     incidents: list[TrackedIncident] = []  # the open ones, the gravest first
     people: list[Person] = []  # each who has an incident or is watched, by need; else only `speaker`

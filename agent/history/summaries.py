@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from agent.engine.controls import Handled
-from agent.history import incidents, queries
+from agent.history import counting, incidents, queries
 from agent.history.attention import attention_of, rank_of
 from agent.history.marks import Db, count_up
 from agent.history.people import summarise
@@ -75,6 +75,7 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
         handled=company.level == "calm" and min(latest, default=1) <= last_handled,
         turns=max([len(latest), *(message.turn or 0 for message in latest.values())]),
         tags=msgspec.json.decode(row["tags"]),
+        topics=counting.topics_in(db, key),
         speakers=queries.speakers(db, key, _LISTED_SPEAKERS),
         incidents=open_incidents,
         people=company.people,

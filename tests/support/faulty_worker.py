@@ -24,9 +24,7 @@ DEADLY, ENDLESS = "\N{BOMB}", "\N{HOURGLASS}"
 
 # Workers are started often, so they are forked from a process that has the slow imports behind it.
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    ["torch", "models.int8", "models.analyser", "agent.stream.worker"]
-)
+_forks.set_forkserver_preload(["torch", "models.int8", "models.analyser", "agent.stream.worker"])
 
 
 class FaultyWorker(Worker):

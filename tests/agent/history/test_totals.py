@@ -6,7 +6,7 @@ import pytest
 
 from agent.engine.controls import Handled
 from agent.engine.events import ALERT
-from agent.history import corrections, totals
+from agent.history import corrections, queries, totals
 from agent.history.erasure import erase_now
 from agent.history.expiry import Limits, expire
 from agent.history.summaries import undo_handled
@@ -154,11 +154,12 @@ def test_a_weeks_median_is_that_of_all_its_incidents(db, waits, median):
 
 def test_an_old_chat_counts_on_the_day_that_it_was_written_with_its_topics(db):
     chat, written = Chat(), datetime(2026, 1, 6, 12).astimezone()
-    for _ in range(2):
-        chat.say(at=written, topics={"outage": 0.9, "refund": 0.1})
+    for outage in [0.9, 0.8] + [0.1] * 30:
+        chat.say(at=written, topics={"outage": outage, "refund": 0.1})
     record_events(db, [(event, NOON + 20 * DAY) for event in chat.events], lambda _: [])
     tuesday = totals.totals(db, MONTH, "day").totals[1]
     assert (tuesday.conversations, tuesday.topics) == (1, {"outage": 1})
+    assert queries.transcript(db, "c").topics == ["outage"]
 
 
 def test_a_trial_on_the_dashboard_is_not_counted(db):

@@ -314,7 +314,9 @@ def test_discords_live_events_give_roles_tags_edits_and_deletions():
     assert (news.messages[0].role, news.messages[0].tags) == ("agent", {"channel": "help"})
     assert news.first_posts == [FirstPost("discord:1:9", "2", "discord:1:2")]
     assert not gateway(discord_post(), "MESSAGE_UPDATE").edits
-    assert gateway(discord_post(edited_timestamp="2026-01-20T10:02:00Z"), "MESSAGE_UPDATE").edits[0].text == "Hi"
+    assert (
+        gateway(discord_post(edited_timestamp="2026-01-20T10:02:00Z"), "MESSAGE_UPDATE").edits[0].text == "Hi"
+    )
     deleted = gateway(
         {"ids": ["4", "5"], "channel_id": "2", "guild_id": "1"}, "MESSAGE_DELETE_BULK", parent_name="help"
     )
