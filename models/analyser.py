@@ -15,7 +15,7 @@ from models.bundle import Bundle
 from models.config import WINDOW
 from models.cosmic import Turn
 from models.ecrc import Ecrc, Windows
-from models.memory import Memory, MemoryCodec, States
+from models.memory import Memory, MemoryCodec, Pieces, States, Stored
 from models.network import ROLE_COLUMN, EmotionState
 from models.pieces import Encoding, encode_whole
 from models.risk import Clues, Risk, carried, likeness, risk_of
@@ -73,8 +73,8 @@ class Analyser:
         return cls(bundle, base, serving_encoder(base, bundle.adapters, chosen), chosen)
 
     def advance(
-        self, dialogues: Sequence[Sequence[Utterance]], memories: Sequence[bytes]
-    ) -> tuple[list[list[Reading]], list[bytes]]:
+        self, dialogues: Sequence[Sequence[Utterance]], memories: Sequence[Stored]
+    ) -> tuple[list[list[Reading]], list[Stored]]:
         """Read each dialogue's new utterances, going on from its memory (empty at the start)."""
         readings: list[list[Reading]] = [[] for _ in dialogues]
         advanced = list(memories)
@@ -104,13 +104,14 @@ class Analyser:
     @one_torch_thread()
     @torch.inference_mode()
     def _read(
-        self, utterances: Sequence[Utterance], rounds: list[int], encoded: Sequence[bytes]
-    ) -> tuple[list[Reading], list[bytes]]:
+        self, utterances: Sequence[Utterance], rounds: list[int], stored: Sequence[Stored]
+    ) -> tuple[list[Reading], list[Pieces]]:
         """`utterances` come round by round: one of each of the first `rounds[n]` conversations."""
         network, features, shape = self.network, self.network.features, self.config.architecture
         tokens = self.tokeniser([utterance.text for utterance in utterances])
         encoding = encode_whole(tokens, self.encoder, features)
-        memories, (emotion_state, nodes, gists) = self._codec.decode(encoded)
+        pieces = [self._codec.opened(item) for item in stored]
+        memories, (emotion_state, nodes, gists) = self._codec.decode(pieces)
         owners = [owner for size in rounds for owner in range(size)]
         places = [
             memories[owner].speakers.place(utterance.speaker, utterance.role, shape.speakers, shape.reach)
@@ -153,7 +154,8 @@ class Analyser:
                 *columns, encoding.passages, tokens, windows, concerns, utterances, strict=True
             )
         ]
-        return readings, self._codec.encode(memories, States(emotion_state, nodes, gists))
+        added = np.bincount(owners).tolist()
+        return readings, self._codec.encode(pieces, memories, States(emotion_state, nodes, gists), added)
 
     def _tensor(self, values: Sequence[object]) -> Tensor:
         return torch.from_numpy(np.array(values)).to(self.device)

@@ -9,7 +9,8 @@ _HEADS = 2
 class Lysm(nn.Module):
     """One post-norm layer. A state attends to itself and the `history - 1` before it.
 
-    The cache is (batch, history - 1, 2 * width): the keys and values of earlier states, newest last.
+    The cache is (batch, history - 1, width): the earlier states, newest last. Their keys and values would
+    take twice the room, and cost little to compute again.
     """
 
     def __init__(self, width: int, history: int) -> None:
@@ -23,7 +24,7 @@ class Lysm(nn.Module):
         self.feed_forward_norm = nn.LayerNorm(width)
 
     def start(self, batch: int) -> Tensor:
-        return self.recency.new_zeros(batch, self.history - 1, 2 * self.width)
+        return self.recency.new_zeros(batch, self.history - 1, self.width)
 
     def forward(self, emotions: Tensor) -> tuple[Tensor, Tensor]:
         """Whole dialogues, (batch, time, width) -> the same, and attention (batch, heads, time, time)."""
@@ -34,11 +35,18 @@ class Lysm(nn.Module):
 
     def step(self, emotion: Tensor, cache: Tensor, earlier: Tensor) -> tuple[Tensor, Tensor]:
         """One state of each conversation, (batch, width) -> the same, and the new cache."""
-        query, key_value = self.project(emotion[:, None]).split([self.width, 2 * self.width], -1)
-        keys_values = torch.cat([cache, key_value], 1)
+        states = torch.cat([cache, emotion[:, None]], 1)
+        query, keys_values = self.project(states).split([self.width, 2 * self.width], -1)
         age = torch.arange(self.history - 1, -1, -1, device=emotion.device)[None]
-        output, _ = self._layer(emotion[:, None], query, keys_values, age, age > earlier[:, None, None, None])
-        return output[:, 0], keys_values[:, 1:]
+        hidden = age > earlier[:, None, None, None]
+        output, _ = self._layer(states[:, -1:], query[:, -1:], keys_values, age, hidden)
+        return output[:, 0], states[:, 1:]
+
+    def states_of(self, keys_values: Tensor) -> Tensor:
+        """The states that have these keys and values, by least squares: (..., 2 * width) -> (..., width)."""
+        weight, bias = self.project.weight[self.width :], self.project.bias[self.width :]
+        states: Tensor = (keys_values - bias) @ torch.linalg.pinv(weight).T
+        return states
 
     def _layer(
         self, emotions: Tensor, query: Tensor, keys_values: Tensor, age: Tensor, hidden: Tensor

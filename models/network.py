@@ -20,7 +20,7 @@ ROLE_COLUMN = 0  # of a node: 1 for a user, 0 for an agent or a bot
 
 class EmotionState(NamedTuple):
     cosmic: CosmicState
-    cache: Tensor  # LYSM's keys and values
+    cache: Tensor  # LYSM's earlier emotion states
     belief: Tensor  # (batch, emotions), the CRF's
 
 

@@ -14,6 +14,7 @@ RECENT_MESSAGES = 16
 SEEN_MESSAGES = 1024
 KEPT_TAGS = 32
 _DIGEST_BYTES = 8
+SEEN_BLOCK_BYTES = 32 * _DIGEST_BYTES  # old digests go in blocks, so that the others are seldom written again
 
 
 class Recent(msgspec.Struct, frozen=True, array_like=True):
@@ -30,12 +31,12 @@ class Recent(msgspec.Struct, frozen=True, array_like=True):
         return self.speaker_id or self.speaker
 
 
-class Conversation(msgspec.Struct):
+class Conversation(msgspec.Struct, omit_defaults=True):
     """Fields are replaced, never changed in place, so `copy.copy` gives a state that is safe to change."""
 
     turn: int = 0
     model: str = ""  # the id of the bundle that wrote `memory`
-    memory: bytes = b""  # the models' recurrent states and history
+    memory: dict[str, bytes] | bytes = b""  # the models' states and history; see `models.memory`
     recent: tuple[Recent, ...] = ()
     seen: bytes = b""  # digests of the latest messages' and controls' ids
     rules: bytes = b""  # the alert rules' state
@@ -49,7 +50,9 @@ class Conversation(msgspec.Struct):
         return not isinstance(item, Tick) and self.has_seen(id_of(item))
 
     def see(self, identity: str) -> None:
-        self.seen = (self.seen + _digest(identity))[-SEEN_MESSAGES * _DIGEST_BYTES :]
+        self.seen += _digest(identity)
+        if len(self.seen) >= SEEN_MESSAGES * _DIGEST_BYTES + SEEN_BLOCK_BYTES:
+            self.seen = self.seen[SEEN_BLOCK_BYTES:]
 
     def remember(self, analysis: Analysis) -> None:
         message = analysis.message

@@ -99,9 +99,8 @@ def blank_state(db: Db, key: str) -> None:
     deleted = db.execute("SELECT id FROM tombstones WHERE key = ? AND kind = 'deleted'", (key,)).fetchall()
     if deleted and (entry := states.load(db, [key]).get(key)):
         cleaned = Tombstone(key, blanked=tuple(row["id"] for row in deleted)).clean(entry)
-        db.execute(
-            "UPDATE states SET revision = ?, state = ?, outbox = ? WHERE key = ?", (*(cleaned or entry), key)
-        )
+        (updated,) = db.execute("SELECT updated FROM states WHERE key = ?", (key,)).fetchone()
+        states.save(db, key, cleaned or entry, updated)
 
 
 def blank_quotes(db: Db, key: str, message_ids: Collection[str]) -> None:

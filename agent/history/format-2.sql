@@ -7,7 +7,8 @@ CREATE TABLE states (
     updated REAL NOT NULL,
     revision BLOB NOT NULL,
     outbox BLOB NOT NULL DEFAULT x'',
-    state BLOB NOT NULL
+    state BLOB NOT NULL,
+    parts BLOB NOT NULL
 );
 CREATE INDEX states_by_age ON states (updated);
 

@@ -131,7 +131,7 @@ def _commit(db: Db, batch: Batch, changes: Mapping[str, Change], router: Router)
     stale = {batch.items[seq].conversation_id for seq in inbox.missing(db, batch.items)}
     for conversation_id in changes:
         entry = batch.entries.get(conversation_id)
-        if states.revision(db, key_of(conversation_id)) != (entry.revision if entry else ABSENT):
+        if states.revision(db, key_of(conversation_id)) != (entry or ABSENT).revision:
             stale.add(conversation_id)
     holding = {name: change for name, change in changes.items() if name not in stale}
     done = {seq: item for seq, item in batch.items.items() if item.conversation_id in holding}

@@ -17,7 +17,7 @@ from agent.state.erasure import Tombstone
 from agent.state.isolation import process_isolating_failures
 from agent.state.progress import advanced, is_behind
 from agent.state.records import DeadLetter, Record
-from agent.state.store import ABSENT, Entry, Write, new_revision
+from agent.state.store import ABSENT, Entry, Write
 
 
 class Parsed(NamedTuple):
@@ -45,8 +45,8 @@ class Change:
         """Whether the entry passes its limit, and would not with fewer messages in the write."""
         if not self.write or len(self.applied) == 1:
             return False
-        _, state, outbox = self.write.entry
-        return len(state) < MAX_ENTRY_BYTES < len(state) + len(outbox)
+        entry = self.write.entry
+        return entry.state_bytes < MAX_ENTRY_BYTES < entry.state_bytes + len(entry.outbox)
 
 
 def compute_changes(
@@ -94,8 +94,7 @@ def compute_changes(
             state, change.events = tombstone.blank(
                 replace(state, forgotten=tombstone.forgotten), change.events
             )
-        entry = Entry(new_revision(), codec.encode_state(state), codec.encode_outbox(change.events))
-        change.write = Write(entries[key].revision if key in entries else ABSENT, entry)
+        change.write = Write(entries.get(key, ABSENT), codec.encode_entry(state, change.events))
     return changes
 
 
@@ -104,7 +103,7 @@ def _read(entry: Entry | None) -> State | UnreadableState:
         return State()
     try:
         codec.decode_outbox(entry.outbox)
-        return codec.decode_state(entry.state)
+        return codec.decode_state(entry)
     except UnreadableState as error:
         return error
 

@@ -1,21 +1,26 @@
 """Stored state: one byte of format version, then MessagePack. An outbox is also deflated.
 
+What a message seldom changes is taken out of the state and stored in parts, so that it is not written again.
+
 To change what is stored, raise FORMAT, keep reading the earlier formats, and add a sample of the
 new one to tests/support/released/.
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
-from agent.engine.conversation import Conversation
+from agent.engine.conversation import RECENT_MESSAGES, SEEN_BLOCK_BYTES, Conversation, Recent
 from agent.engine.events import Event
+from agent.engine.messages import Tags
 from agent.engine.rules.migration import check_state
 from agent.errors import UserError
 from agent.state.progress import Progress
+from agent.state.store import Entry, new_revision
 
-FORMAT = 2  # format 1 differs only by lacking fields that have defaults
+FORMAT = 2  # format 1 has no parts, and lacks fields that have defaults
 MAX_ENTRY_BYTES = 100_000  # a state and its outbox together
 
 
@@ -23,7 +28,7 @@ class UnreadableState(UserError):
     pass
 
 
-class State(msgspec.Struct, frozen=True):
+class State(msgspec.Struct, frozen=True, omit_defaults=True):
     conversation: Conversation = msgspec.field(default_factory=Conversation)
     progress: Progress = msgspec.field(default_factory=dict)
     forgotten: float = 0  # the time of the last erasure before it began
@@ -32,18 +37,25 @@ class State(msgspec.Struct, frozen=True):
 _encode = msgspec.msgpack.Encoder().encode
 _decode_state = msgspec.msgpack.Decoder(State).decode
 _decode_events = msgspec.msgpack.Decoder(list[Event]).decode
+_decode_recent = msgspec.msgpack.Decoder(Recent).decode
+_decode_tags = msgspec.msgpack.Decoder(Tags).decode
 _HEADER = bytes([FORMAT])
+_MEMORY = "m:"  # before the name of each of its pieces
+_RECENT = [f"r:{number}" for number in range(RECENT_MESSAGES)]
 
 
-def encode_state(state: State) -> bytes:
-    return _HEADER + _encode(state)
+def encode_entry(state: State, events: Sequence[Event] = ()) -> Entry:
+    """At a new revision."""
+    rest, parts = _taken_apart(state.conversation)
+    encoded = _HEADER + _encode(replace(state, conversation=rest))
+    return Entry(new_revision(), encoded, encode_outbox(events), parts)
 
 
-def decode_state(stored: bytes) -> State:
+def decode_state(entry: Entry) -> State:
     try:
-        state = _decode_state(_body(stored))
+        state = _decode_state(_body(entry.state))
         check_state(state.conversation.rules)
-        return state
+        return replace(state, conversation=_put_together(state.conversation, entry.parts))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise UnreadableState("the conversation's stored state is damaged, or from a later release") from None
 
@@ -57,6 +69,35 @@ def decode_outbox(stored: bytes) -> list[Event]:
         return _decode_events(zlib.decompress(_body(stored))) if stored else []
     except (msgspec.DecodeError, UnicodeDecodeError, zlib.error):
         raise UnreadableState("the conversation's stored outbox is damaged") from None
+
+
+def _taken_apart(whole: Conversation) -> tuple[Conversation, dict[str, bytes]]:
+    settled = len(whole.seen) // SEEN_BLOCK_BYTES * SEEN_BLOCK_BYTES
+    rest = replace(whole, recent=(), seen=whole.seen[settled:], tags={})
+    parts = {"seen": whole.seen[:settled], "tags": _encode(whole.tags) if whole.tags else b""}
+    parts |= zip(_recent_names(whole.turn)[::-1], map(_encode, whole.recent[::-1]), strict=False)
+    if isinstance(whole.memory, dict):
+        parts |= {_MEMORY + name: piece for name, piece in whole.memory.items()}
+        rest.memory = b""
+    return rest, {name: part for name, part in parts.items() if part}
+
+
+def _put_together(rest: Conversation, parts: Mapping[str, bytes]) -> Conversation:
+    memory = {name.removeprefix(_MEMORY): part for name, part in parts.items() if name.startswith(_MEMORY)}
+    recent = tuple(_decode_recent(parts[name]) for name in _recent_names(rest.turn) if name in parts)
+    return replace(
+        rest,
+        memory=memory or rest.memory,
+        recent=recent or rest.recent,
+        seen=parts.get("seen", b"") + rest.seen,
+        tags=_decode_tags(parts["tags"]) if "tags" in parts else rest.tags,
+    )
+
+
+def _recent_names(turn: int) -> list[str]:
+    """Oldest first. A message keeps its name until a new one takes it."""
+    oldest = turn % RECENT_MESSAGES
+    return _RECENT[oldest:] + _RECENT[:oldest]
 
 
 def _body(stored: bytes) -> memoryview:

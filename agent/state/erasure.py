@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from agent.engine.controls import Input
 from agent.engine.events import ALERT, Event
 from agent.engine.messages import Message
-from agent.state.codec import State, UnreadableState, decode_outbox, decode_state, encode_outbox, encode_state
+from agent.state.codec import State, UnreadableState, decode_outbox, decode_state, encode_entry
 from agent.state.store import ABSENT, Entry, Store, Write, new_revision
 
 WHOLE = ""  # in place of a message id
@@ -83,14 +83,14 @@ class Tombstone(msgspec.Struct, frozen=True):
     def clean(self, entry: Entry) -> Entry | None:
         """What may stay of an entry: the entry itself if all of it, and None if nothing."""
         try:
-            state, events = decode_state(entry.state), decode_outbox(entry.outbox)
+            state, events = decode_state(entry), decode_outbox(entry.outbox)
         except UnreadableState:
             return None if self.forgotten else entry
         if state.forgotten < self.forgotten:
             return None
         if (cleaned := self.blank(state, events)) == (state, events):
             return entry
-        return Entry(new_revision(), encode_state(cleaned[0]), encode_outbox(cleaned[1]))
+        return encode_entry(*cleaned)
 
 
 async def erase(store: Store, erasure: Erasure) -> bool:
@@ -101,7 +101,7 @@ async def erase(store: Store, erasure: Erasure) -> bool:
         stored = (await store.load([key], _KIND)).get(key)
         tombstone = _extended(_decode(stored) if stored else Tombstone(key), erasure, entry)
         written = Entry(new_revision(), msgspec.msgpack.encode(tombstone), b"")
-        if not await store.save({key: Write(stored.revision if stored else ABSENT, written)}, _KIND):
+        if not await store.save({key: Write(stored or ABSENT, written)}, _KIND):
             break
     await clean_entry(store, conversation_id, tombstone)
     return entry is not None
@@ -118,7 +118,7 @@ async def clean_entry(store: Store, conversation_id: str, tombstone: Tombstone) 
         cleaned = tombstone.clean(entry)
         if cleaned is None:
             await store.delete(conversation_id, entry.revision)
-        elif cleaned is entry or not await store.save({conversation_id: Write(entry.revision, cleaned)}):
+        elif cleaned is entry or not await store.save({conversation_id: Write(entry, cleaned)}):
             return cleaned
     return None
 
@@ -143,7 +143,7 @@ def _extended(tombstone: Tombstone, erasure: Erasure, entry: Entry | None) -> To
         return replace(tombstone, blanked=blanked[-_REMEMBERED:])
     fingerprints = [*tombstone.fingerprints, *erasure.fingerprints]
     try:
-        if entry and (state := decode_state(entry.state)).forgotten < erasure.at:
+        if entry and (state := decode_state(entry)).forgotten < erasure.at:
             recent = state.conversation.recent
             fingerprints += [fingerprint(tombstone.key, kept.message_id, kept.text) for kept in recent]
     except UnreadableState:

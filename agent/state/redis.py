@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from itertools import chain
 
 from agent.state.redis_servers import Command, RedisServers
 from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
@@ -9,11 +10,11 @@ from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
 _ERASURES_KEPT = timedelta(days=30)
 
 # Each script takes one key, so that it also runs in a Cluster.
-# ARGV: the time to live, the expected revision, and the entry's three fields.
+# ARGV: the time to live, the expected revision, the new one, and the other fields that change.
 _SAVE = """
 local current = redis.call('HGET', KEYS[1], 'revision') or ''
 if current == ARGV[2] then
-  redis.call('HSET', KEYS[1], 'revision', ARGV[3], 'state', ARGV[4], 'outbox', ARGV[5])
+  redis.call('HSET', KEYS[1], 'revision', unpack(ARGV, 3))
 elseif current ~= ARGV[3] then return 0 end
 return redis.call('PEXPIRE', KEYS[1], ARGV[1])
 """
@@ -37,12 +38,8 @@ class RedisStore:
 
     async def load(self, conversation_ids: Collection[str], kind: str = "conversation") -> dict[str, Entry]:
         keys = {name: self.key(name, kind) for name in conversation_ids}
-        rows = await self.servers.run([Command(key, ("HMGET", key, *Entry._fields)) for key in keys.values()])
-        entries = {
-            name: Entry(revision, state or b"", outbox or b"")
-            for name, (revision, state, outbox) in zip(keys, rows, strict=True)
-            if revision
-        }
+        hashes = await self.servers.run([Command(key, ("HGETALL", key)) for key in keys.values()])
+        entries = {name: _entry(fields) for name, fields in zip(keys, hashes, strict=True) if fields}
         # Whoever left an outbox may have died before a replica held it. WAIT only vouches for a write.
         doubtful = [
             keys[name] for name, entry in entries.items() if entry.outbox or keys[name] in self._unconfirmed
@@ -55,7 +52,7 @@ class RedisStore:
 
     async def save(self, writes: Mapping[str, Write], kind: str = "conversation") -> set[str]:
         commands = [
-            _script(_SAVE, self.key(name, kind), self._lifetime(kind), write.expected, *write.entry)
+            _script(_SAVE, self.key(name, kind), self._lifetime(kind), *_arguments(write))
             for name, write in writes.items()
         ]
         keys = {command.key for command in commands}
@@ -94,5 +91,19 @@ class RedisStore:
         return lifetime // timedelta(milliseconds=1)
 
 
-def _script(source: str, key: str, *arguments: bytes | int) -> Command:
+def _entry(fields: Mapping[bytes, bytes]) -> Entry:
+    parts = {name.decode(errors="replace"): value for name, value in fields.items() if value}
+    return Entry(parts.pop("revision", b""), parts.pop("state", b""), parts.pop("outbox", b""), parts)
+
+
+def _arguments(write: Write) -> list[bytes | str]:
+    """A part that has gone is emptied, within the same command."""
+    before, after = write
+    changed = {name: part for name, part in after.parts.items() if part != before.parts.get(name)}
+    gone = dict.fromkeys(before.parts.keys() - after.parts.keys(), b"")
+    fields = {"state": after.state, "outbox": after.outbox} | changed | gone
+    return [before.revision, after.revision, *chain.from_iterable(fields.items())]
+
+
+def _script(source: str, key: str, *arguments: bytes | str | int) -> Command:
     return Command(key, ("EVAL", source, 1, key, *arguments))

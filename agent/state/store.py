@@ -6,17 +6,26 @@ from datetime import timedelta
 from typing import NamedTuple, Protocol
 
 DEFAULT_IDLE_TIME = timedelta(days=7)
-ABSENT = b""  # the revision of a conversation that is not stored
 
 
 class Entry(NamedTuple):
     revision: bytes
     state: bytes
     outbox: bytes  # empty once its events have been delivered
+    parts: Mapping[
+        str, bytes
+    ] = {}  # the rest of the state, of which a write leaves most alone; none is empty
+
+    @property
+    def state_bytes(self) -> int:
+        return len(self.state) + sum(map(len, self.parts.values()))
+
+
+ABSENT = Entry(b"", b"", b"")  # stands for one that is not stored
 
 
 class Write(NamedTuple):
-    expected: bytes  # the revision that `entry` was computed from
+    expected: Entry  # the one that `entry` was computed from
     entry: Entry
 
 

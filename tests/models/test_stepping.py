@@ -38,6 +38,10 @@ def causes(readings):
     return torch.tensor([list(reading.window.causes.values()) for reading in readings if reading.window])
 
 
+def size(memory):
+    return sum(map(len, memory.values()))
+
+
 def one_at_a_time(analyser, lines):
     memory, readings = b"", []
     for line in lines:
@@ -132,7 +136,28 @@ def test_a_first_message_can_be_left_to_the_encoder_while_later_ones_are_correct
 def test_memory_stops_growing(tiny_analyser):
     _, (short, long) = tiny_analyser.advance([dialogue(60, 60), dialogue(600, 300)], [b"", b""])
 
-    assert len(long) - len(short) < 100
+    assert size(long) - size(short) < 100
+
+
+def test_a_short_conversation_keeps_only_the_history_and_the_speakers_that_it_has(tiny_analyser):
+    _, (first, full) = tiny_analyser.advance([dialogue(1, 1), dialogue(60, 60)], [b"", b""])
+
+    assert size(first) < size(full) / 5
+
+
+@pytest.mark.parametrize("history", [2, 4, 16])
+@pytest.mark.parametrize("batch", [3, 4, 16, 17])
+def test_it_does_not_matter_where_batches_end(tmp_path, history, batch):
+    analyser = Analyser.load(write_tiny_bundle(tmp_path, signals=True, history=history), "cpu")
+    lines, memory, readings = dialogue(40, 5), b"", []
+
+    for start in range(0, len(lines), batch):
+        [new], [memory] = analyser.advance([lines[start : start + batch]], [memory])
+        readings += new
+
+    [whole], _ = analyser.advance([lines], [b""])
+    for scores in (emotions, causes, lambda each: torch.tensor([it.signals["repeating"] for it in each])):
+        torch.testing.assert_close(scores(readings), scores(whole), atol=1e-3, rtol=0)
 
 
 def test_a_newcomer_to_a_full_table_replaces_whoever_has_been_silent_longest():

@@ -14,11 +14,12 @@ from agent.state.codec import (
     UnreadableState,
     decode_outbox,
     decode_state,
+    encode_entry,
     encode_outbox,
-    encode_state,
 )
 from agent.state.processor import Processor
 from agent.state.redis import RedisStore
+from agent.state.store import Entry
 from tests.support.records import Collector, chatty_rules, records_of
 from tests.support.released import RELEASED
 
@@ -28,9 +29,10 @@ CONVERSATIONS = st.builds(
     Conversation,
     NUMBERS,
     st.text(),
-    st.binary(),
-    st.lists(RECENT, max_size=3).map(tuple),
-    st.binary(),
+    st.binary() | st.dictionaries(st.text(), st.binary(min_size=1), min_size=1, max_size=3),
+    st.lists(RECENT, max_size=16).map(tuple),
+    st.binary().map(lambda digests: digests * 50),
+    tags=st.dictionaries(st.text("ab", min_size=1, max_size=9), st.text(max_size=9), max_size=2),
 )
 STATES = st.builds(State, CONVERSATIONS, st.dictionaries(NUMBERS, st.tuples(NUMBERS, NUMBERS), max_size=3))
 OUTBOXES = st.lists(st.builds(Event, st.text(), st.text(), st.text(), st.text(), st.binary()), max_size=3)
@@ -38,14 +40,19 @@ OUTBOXES = st.lists(st.builds(Event, st.text(), st.text(), st.text(), st.text(),
 
 @given(STATES, OUTBOXES)
 def test_any_state_and_outbox_survive_the_codec(state, events):
-    assert decode_state(encode_state(state)) == state
+    assert decode_state(encode_entry(state)) == state
     assert decode_outbox(encode_outbox(events)) == events
 
 
 @given(STATES, OUTBOXES, st.integers(0, 200), st.binary(max_size=3), st.booleans())
 def test_damaged_bytes_are_read_or_refused_and_never_crash(state, events, at, junk, is_cut):
+    entry = encode_entry(state)
     for stored, decode, kind in (
-        (encode_state(state), decode_state, State),
+        (entry.state, lambda it: decode_state(entry._replace(state=it)), State),
+        *(
+            (part, lambda it, name=name: decode_state(entry._replace(parts={name: it})), State)
+            for name, part in entry.parts.items()
+        ),
         (encode_outbox(events), decode_outbox, list),
     ):
         try:
@@ -56,12 +63,24 @@ def test_damaged_bytes_are_read_or_refused_and_never_crash(state, events, at, ju
 
 def test_the_rules_state_of_a_later_release_is_refused():
     with pytest.raises(UnreadableState, match="later release"):
-        decode_state(encode_state(State(Conversation(rules=msgspec.msgpack.encode([99])))))
+        decode_state(encode_entry(State(Conversation(rules=msgspec.msgpack.encode([99])))))
 
 
 def test_a_later_format_is_refused_by_its_number():
     with pytest.raises(UnreadableState, match=f"format {FORMAT + 1}"):
-        decode_state(bytes([FORMAT + 1]) + encode_state(State())[1:])
+        decode_state(Entry(b"r", bytes([FORMAT + 1]) + encode_entry(State()).state[1:], b""))
+
+
+def test_a_message_changes_a_few_parts_however_long_its_conversation(tiny_analyser):
+    engine = Engine(tiny_analyser)
+    messages = [Message("c", f"m{turn}", "ana", "order late", tags={"team": "a"}) for turn in range(1101)]
+
+    before = engine.process(messages[:-1], {}).conversations
+    after = engine.process(messages[-1:], before).conversations
+
+    old, new = (encode_entry(State(each["c"])).parts for each in (before, after))
+    assert len(new) == len(old) > 30
+    assert len(new.items() - old.items()) <= 4  # the text, and the memory's head, step and node
 
 
 async def test_a_state_that_the_first_release_left_in_redis_goes_on(
@@ -73,7 +92,7 @@ async def test_a_state_that_the_first_release_left_in_redis_goes_on(
         client.hset(
             store.key("c1"), mapping=msgspec.msgpack.decode((RELEASED / "redis-hash.msgpack").read_bytes())
         )
-    state = decode_state((await store.load(["c1"]))["c1"].state)
+    state = decode_state((await store.load(["c1"]))["c1"])
     assert state.conversation.recent[-1].text == "You charged me twice!"
     assert state.progress == {0: (2, 1000)}
 

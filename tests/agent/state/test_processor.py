@@ -7,7 +7,7 @@ import msgspec
 import pytest
 from structlog.testing import capture_logs
 
-from agent.engine.conversation import SEEN_MESSAGES
+from agent.engine.conversation import SEEN_BLOCK_BYTES, SEEN_MESSAGES
 from agent.engine.engine import Engine
 from agent.engine.events import ALERT
 from agent.engine.messages import MAX_ID_BYTES, Message
@@ -207,7 +207,7 @@ async def test_an_entry_stays_under_its_limit_with_the_longest_ids_and_endless_s
         return rng.randbytes(length // 2).hex()
 
     async def measuring(writes):
-        sizes.extend((len(write.entry.state), len(write.entry.outbox)) for write in writes.values())
+        sizes.extend((write.entry.state_bytes, len(write.entry.outbox)) for write in writes.values())
         return await save(writes)
 
     monkeypatch.setattr(store, "save", measuring)
@@ -218,7 +218,7 @@ async def test_an_entry_stays_under_its_limit_with_the_longest_ids_and_endless_s
     assert turns(out) == in_order(messages)
     assert max(map(sum, sizes)) <= MAX_ENTRY_BYTES
     full = [state for state, _ in sizes[-3:]]
-    assert max(full) - min(full) < 200  # it has stopped growing
+    assert max(full) - min(full) < 200 + SEEN_BLOCK_BYTES  # it has stopped growing
 
 
 async def test_a_conversation_that_resumes_after_expiry_starts_cleanly(engine, redis_url, prefix, out):

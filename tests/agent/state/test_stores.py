@@ -40,12 +40,22 @@ async def test_an_entry_comes_back_under_its_own_id_only(store, open_store, key)
     assert await open_store().load([key, "other", "대화", "7"]) == {key: entry}
 
 
+async def test_a_write_changes_adds_and_removes_parts_and_leaves_the_others(store):
+    first = Entry(new_revision(), b"state", b"", {"kept": b"1", "changed": b"2", "gone": b"3"})
+    second = Entry(new_revision(), b"state", b"", {"kept": b"1", "changed": b"4", "new": b"5"})
+
+    await store.save({"a": Write(ABSENT, first)})
+    await store.save({"a": Write(first, second)})
+
+    assert await store.load(["a"]) == {"a": second}
+
+
 async def test_a_stale_write_fails_without_its_batch_mates(store):
     first = await put(store, "a")
-    second = await put(store, "a", first.revision)
+    second = await put(store, "a", first)
     late, mate = Entry(new_revision(), b"late", b""), Entry(new_revision(), b"mate", b"")
 
-    assert await store.save({"b": Write(ABSENT, mate), "a": Write(first.revision, late)}) == {"a"}
+    assert await store.save({"b": Write(ABSENT, mate), "a": Write(first, late)}) == {"a"}
     assert await store.load(["a", "b"]) == {"a": second, "b": mate}
 
 
@@ -70,7 +80,7 @@ async def test_a_write_that_is_repeated_succeeds_again(store):
 
 async def test_an_outbox_is_cleared_only_at_its_own_revision(store):
     first = await put(store, "a")
-    second = await put(store, "a", first.revision)
+    second = await put(store, "a", first)
 
     await store.clear_outboxes({"a": first.revision, "absent": first.revision})
     assert await store.load(["a", "absent"]) == {"a": second}
@@ -83,7 +93,7 @@ async def test_a_write_in_flight_cannot_bring_back_an_erased_conversation(store)
 
     assert not await store.delete("a", new_revision())
     assert await store.delete("a", entry.revision)
-    assert await store.save({"a": Write(entry.revision, Entry(new_revision(), b"old", b""))}) == {"a"}
+    assert await store.save({"a": Write(entry, Entry(new_revision(), b"old", b""))}) == {"a"}
     assert await store.load(["a"]) == {}
 
 
@@ -99,7 +109,7 @@ async def test_an_idle_conversation_expires_and_can_start_again(open_store):
 
 async def test_each_write_starts_the_idle_time_again(open_store):
     entry = await put(open_store(), "a")
-    await put(open_store(idle_time=timedelta(milliseconds=50)), "a", entry.revision)
+    await put(open_store(idle_time=timedelta(milliseconds=50)), "a", entry)
     await asyncio.sleep(0.1)
     assert await open_store().load(["a"]) == {}
 

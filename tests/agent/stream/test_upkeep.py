@@ -229,7 +229,7 @@ def test_nothing_is_published_that_a_promoted_replica_lacks(start_worker, kafka,
         client_of(replica).replicaof("NO", "ONE")  # which cuts it off
         feed(kafka, messages[2:4])
         wait_until(
-            lambda: b"m3" in client_of(primary).hget(f"{kafka.prefix}:conversation:c0", "state"), "the save"
+            lambda: b"m3" in b"".join(client_of(primary).hvals(f"{kafka.prefix}:conversation:c0")), "the save"
         )
         worker.wait_for(lambda: "no replica" in worker.complaint(), "the complaint")
         assert (emotions(kafka), verifier.uncommitted(kafka)) == (turns(2), 2)
