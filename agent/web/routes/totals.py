@@ -40,7 +40,8 @@ async def _split(tag: Annotated[list[str] | None, Query(description="NAME:VALUE.
     return name, value.strip().casefold()
 
 
-Days, Tagged = Annotated[Span, Depends(_span)], Annotated[Split, Depends(_split)]
+Days = Annotated[Span, Depends(_span)]
+Tagged = Annotated[Split, Depends(_split)]
 
 
 async def _totals(
