@@ -135,6 +135,7 @@ class _Primary:
         self.marker = marker  # the key by which all processes know that it lately had a replica
         self._is_replicated = False
         self._next_survey = 0.0
+        self._run: bytes | None = None
 
     async def run(self, commands: Sequence[Sequence[Any]], durable: bool) -> list[Any]:
         """Errors are among the replies, because those that redis-py raises quote the command's values."""
@@ -159,7 +160,7 @@ class _Primary:
 
     async def forget_connections(self) -> None:
         """After a failover the same name may lead to another server, but only on a new connection."""
-        self._next_survey = 0
+        self._next_survey, self._run = 0, None
         with contextlib.suppress(RedisError, OSError):
             await self.client.connection_pool.disconnect(inuse_connections=False)
 
@@ -168,6 +169,9 @@ class _Primary:
             return self._is_replicated
         info = await self.info()
         run = str(info.get("run_id")).encode()  # a promoted replica inherits the marker, but not this
+        if self._run not in (None, run):  # it may believe that it still leads, so Sentinel is asked again
+            raise RedisError("it has been restarted")
+        self._run = run
         is_replicated = any(isinstance(it, dict) and it.get("state") == "online" for it in info.values())
         with contextlib.suppress(ResponseError):  # it is full or read-only, as the next write will tell
             if is_replicated:

@@ -87,17 +87,24 @@ class Backlog:
         return stopped.first_unfinished()
 
     def _share_out(self) -> Batch:
-        free = [queue for queue in self.queues.values() if not queue.taken]
-        if self._under_way and sum(map(len, free)) < OVERLAP_RECORDS:
+        """Evenly from several partitions: the engine steps their conversations side by side."""
+        free = [queue for queue in self.queues.values() if queue and not queue.taken]
+        waiting = sum(map(len, free))
+        if self._under_way and waiting < OVERLAP_RECORDS:
             return []
-        count = size = 0
-        for queue in free:
-            while queue.waiting and count < BATCH_RECORDS and size < BATCH_BYTES:
-                queue.taken.append(queue.waiting.popleft())
-                count, size = count + 1, size + _size(queue.taken[-1])
-            if queue.taken:
-                self.queues[queue.partition] = self.queues.pop(queue.partition)  # to the back of the line
-        return [queue for queue in free if queue.taken]
+        if not self._under_way and waiting > BATCH_RECORDS:
+            free = free[: (len(free) + 1) // 2]  # the others make the batch that overlaps this one
+        count, size, turns = 0, 0, deque(free)
+        while turns and count < BATCH_RECORDS and size < BATCH_BYTES:
+            queue = turns.popleft()
+            queue.taken.append(queue.waiting.popleft())
+            count, size = count + 1, size + _size(queue.taken[-1])
+            if queue.waiting:
+                turns.append(queue)
+        batch = [queue for queue in free if queue.taken]
+        for queue in batch:
+            self.queues[queue.partition] = self.queues.pop(queue.partition)  # to the back of the line
+        return batch
 
     async def _change(self) -> None:
         self._changed.clear()

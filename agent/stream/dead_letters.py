@@ -30,7 +30,7 @@ class StoredLetter(NamedTuple):
 
 def dead_letter_record(letter: DeadLetter, foreign_topic: str | None = None) -> Outgoing:
     record = letter.record
-    marks = [("reason", letter.reason.encode()), *headers.of_record(record)]
+    marks = [("reason", letter.reason[:500].encode(errors="replace")), *headers.of_record(record)]
     if position := record.position:
         origin = f"{position.partition}:{position.offset}"
         marks.append(("origin", (f"{foreign_topic}:{origin}" if foreign_topic else origin).encode()))

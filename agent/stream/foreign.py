@@ -13,10 +13,9 @@ from agent.inputs.drafts import Note, Skip
 from agent.inputs.fields.records import RecordMapping
 from agent.inputs.options import ReadOptions
 from agent.stream.cluster import BEGINNING, Partition
+from agent.stream.headers import position_of
 from agent.stream.kafka import Kafka
 from agent.stream.reader import reading
-
-_LAST_MILLISECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp() * 1000
 
 
 class ForeignTopic(NamedTuple):
@@ -52,13 +51,15 @@ class Mapper:
     def message(self, partition: Partition, record: ConsumerRecord) -> Message | Skip | InvalidMessage:
         """What a record lacks comes from its place: the same on every reading, and in no other record."""
         place = f"{partition.topic_id[:8]}-{partition.number}-{record.offset}"
-        is_dated = 0 < record.timestamp < _LAST_MILLISECOND
-        written = datetime.fromtimestamp(record.timestamp / 1000, UTC) if is_dated else None
+        timestamp = position_of(record, record.timestamp).timestamp
+        written = datetime.fromtimestamp(timestamp / 1000, UTC) if timestamp else None
         key = (record.key or b"").decode(errors="surrogateescape")
         try:
             return self._mapping.message(record.value, place, written, key if key.isprintable() else None)
         except InvalidMessage as error:
             return error
+        except Exception as error:  # or it would stop the worker again after each restart
+            return InvalidMessage(f"the mapping failed on this record with {type(error).__name__}")
 
 
 def _records(kafka: Kafka, topic: ForeignTopic) -> Iterator[tuple[Partition, ConsumerRecord]]:

@@ -10,6 +10,7 @@ EVENT = ("content-type", b"application/cloudevents+json")  # CloudEvents' Kafka 
 # When a copied record was first written. As the copy's own timestamp, an old time would have retention
 # delete it before it is read.
 _WRITTEN = "written"
+_YEAR_9999 = 253_370_764_800_000
 
 
 def of_record(record: Record) -> tuple[tuple[str, bytes], ...]:
@@ -20,6 +21,12 @@ def of_record(record: Record) -> tuple[tuple[str, bytes], ...]:
 
 def as_record(found: ConsumerRecord) -> Record:
     written = dict(found.headers).get(_WRITTEN) or b""
-    timestamp = int(written) if written.isdigit() and len(written) < 15 else found.timestamp
-    position = Position(found.partition, found.offset, timestamp)
+    position = position_of(
+        found, int(written) if written.isdigit() and len(written) < 20 else found.timestamp
+    )
     return Record(found.value, found.key, position, is_history=HISTORY in found.headers)
+
+
+def position_of(found: ConsumerRecord, timestamp: int) -> Position:
+    """A producer may write any number as a time, such as nanoseconds. That counts as none."""
+    return Position(found.partition, found.offset, timestamp if 0 < timestamp < _YEAR_9999 else 0)

@@ -29,6 +29,8 @@ aiokafka.client.MetadataRequest = functools.partial(MetadataRequest, allow_auto_
 # It logs each routine retry as an error, up to sixty a second. Our own lines give the reason, once.
 logging.getLogger("aiokafka").propagate = False
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+# Nor is it news that the tasks of a client that we gave up have not ended well.
+logging.getLogger("asyncio").addFilter(lambda line: "aiokafka" not in line.getMessage())
 
 
 class Outgoing(NamedTuple):
@@ -112,6 +114,8 @@ class Kafka:
         match cause:
             case errors.GroupAuthorizationFailedError(args=[group]):
                 words = f"the Read right on the group {group} is missing"
+            case errors.CommitFailedError():
+                words = "the group has given our partitions to another worker"
             case _:
                 words = textwrap.shorten(str(cause), 240) or "it does not answer"
         kind = (

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import weakref
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, Self, TypeVar
 
@@ -129,6 +130,7 @@ class _Client:
         self._current: AIOKafkaProducer | None = None
         self._brokers: frozenset[str] = frozenset()  # that were up when it was made
         self._connecting = asyncio.Lock()
+        self._dropped: weakref.WeakSet[AIOKafkaProducer] = weakref.WeakSet()
         self._retiring: set[asyncio.Task[None]] = set()
 
     async def use(self, work: Callable[[AIOKafkaProducer], Awaitable[T]]) -> T:
@@ -164,7 +166,7 @@ class _Client:
         await self._drop(self._current)
 
     async def _attempt(self, work: Callable[[AIOKafkaProducer], Awaitable[T]]) -> asyncio.Task[T] | None:
-        """The finished work, or None as soon as Kafka has given up on a broker that it may be waiting for."""
+        """The finished work, or None if it waits in vain, as for a broker on which Kafka has given up."""
         client = brokers = None
 
         async def connect_and_work() -> T:
@@ -176,6 +178,8 @@ class _Client:
         task = asyncio.create_task(connect_and_work())
         try:
             while not (await asyncio.wait([task], timeout=1))[0]:
+                if client in self._dropped:  # by another call
+                    return None
                 with contextlib.suppress(Unavailable):
                     if (brokers or self._brokers) - (await self._cluster.look()).brokers and not task.done():
                         return None
@@ -206,6 +210,7 @@ class _Client:
     async def _drop(self, client: AIOKafkaProducer | None) -> None:
         if client and client is self._current:
             self._current = None
+            self._dropped.add(client)
             await _abandon(client)
 
 

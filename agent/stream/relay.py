@@ -14,7 +14,6 @@ from agent.errors import UserError
 from agent.inputs.drafts import Note, Skip
 from agent.monitoring import metrics
 from agent.monitoring.logs import warn_now_and_then
-from agent.state.progress import Position
 from agent.state.records import DeadLetter, Record
 from agent.state.redis import RedisStore
 from agent.state.redis_servers import Command
@@ -126,7 +125,7 @@ class Relay(Intake):
         results: Counter[str] = Counter()
         letters_left = self._letters_left
         for partition, found in heapq.merge(*shares, key=lambda pair: pair[1].timestamp):
-            position = Position(found.partition, found.offset, found.timestamp)
+            position = headers.position_of(found, found.timestamp)
             record = Record(found.value, found.key, position, self._first.is_history(partition, found.offset))
             match mapped := self._mapper.message(partition, found):
                 case Message():

@@ -61,9 +61,8 @@ class Worker:
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             watchdog.cancel()
-            _exit_after(
-                DRAIN_SECONDS + 3 * _SECONDS_TO_LEAVE
-            )  # or Python would wait for an engine that hangs
+            # Or Python would wait for an engine that hangs.
+            _exit_after(DRAIN_SECONDS + 3 * _SECONDS_TO_LEAVE)
             for task in done:
                 task.result()
             for number in _SIGNALS:  # a second one ends the process at once, which is as safe as any kill

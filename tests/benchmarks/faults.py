@@ -1,4 +1,4 @@
-"""The long fault run: python -m tests.benchmarks.faults [SEED]"""
+"""The long fault run: python -m tests.benchmarks.faults [SEED [MESSAGES [ROUNDS]]]"""
 
 import sys
 import tempfile
@@ -6,18 +6,27 @@ import time
 from pathlib import Path
 
 from tests.support.bundles import write_tiny_bundle
-from tests.support.fault_run import FaultRun
+from tests.support.fault_run import FAULTS, FaultRun
+from tests.support.kafka_cluster import KafkaCluster
 
-if __name__ == "__main__":
-    seed = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+TWICE = [it for it in FAULTS if it.startswith(("kill when", "kill redis", "fail redis", "promote"))]
+A_ROUND = [*TWICE, *FAULTS]
+
+
+def main(seed=1, messages=200_000, rounds=4):
     started = time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="moodwire-faults-"))
-    print(f"seed {seed}; logs and data are kept in {folder}")
-    run = FaultRun(folder, write_tiny_bundle(folder / "bundle"), 100_000, seed)
-    faults, verdict = run.run(rounds=4, workers=3, tell=lambda line: print(line, flush=True))
+    print(f"seed {seed}; logs and data are kept in {folder}", flush=True)
+    with KafkaCluster(folder, brokers=3) as cluster:
+        run = FaultRun(folder, write_tiny_bundle(folder / "bundle"), cluster, messages, seed)
+        verdict = run.run(A_ROUND, rounds, workers=3, tell=lambda line: print(line, flush=True))
     print(
-        f"{len(run.traffic.valid):,} messages, {faults} faults, {time.monotonic() - started:,.0f} s: "
+        f"{messages:,} messages, {rounds * len(A_ROUND)} faults, {time.monotonic() - started:,.0f} s: "
         f"all {verdict.events:,} events of replay and no other, in order; {verdict.repeats:,} repeats, "
         f"byte-identical; scores within {verdict.largest_difference:.4f}; "
         f"{len(run.traffic.refused)} distinct dead letters, as expected"
     )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,49 +1,78 @@
-"""Timing a real worker behind a real Redis and Apache Kafka, all on this machine.
+"""The stream against the engine alone, on Apache Kafka and a Redis that syncs every write.
+
+    python -m tests.benchmarks.stream [--model DIR] [--messages N]      # three minutes
+
+Other benchmarks time a worker with it:
 
     with running_stream(bundle) as stream:      # None is the default bundle
-        stream.seconds_to_first_event
         stream.throughput(messages)             # messages a second under backlog
         stream.latencies(messages, rate=5)      # seconds from produce to event, one for each message
-        stream.resident_bytes()
 
 Each call uses fresh conversation ids, so the same messages may be passed again.
-Run as `python -m tests.benchmarks.stream`, it reports what the worker, Redis and the broker cost
-beside the engine. It uses the tiny bundle, because the model is not the subject.
 """
 
+import argparse
 import asyncio
 import contextlib
 import itertools
+import operator
 import random
-import signal
 import statistics
 import tempfile
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import psutil
-import redis
-from agent.stream.consumer import polls, reading, until_end
 
+from agent.cli._options import EngineSettings
 from agent.engine.events import EMOTION
 from agent.engine.messages import Message
-from agent.stream.kafka import EVENT_STREAMS, Kafka
+from agent.stream.cluster import END
+from agent.stream.kafka import EVENT_STREAMS, MESSAGES, Kafka
 from agent.stream.playback import feed
-from agent.stream.producer import Producer
+from agent.stream.producer import Producer, message_record
+from agent.stream.reader import reading
+from tests.benchmarks.timing import run_engine, seconds
+from tests.support import kafka_admin
 from tests.support.chatter import chatter
+from tests.support.fault_run import THEIR_TOPIC, in_their_fields
 from tests.support.kafka_cluster import KafkaCluster
-from tests.support.processes import PATIENCE, RedisServer, Worker, wait_until
+from tests.support.processes import PATIENCE, RedisServer, Worker, frozen, wait_until
+from tests.support.redis_setups import client_of
 
-EMOTIONS = [EVENT_STREAMS[EMOTION]]
+EMOTIONS = EVENT_STREAMS[EMOTION]
+SYNCED = ("--appendonly", "yes", "--appendfsync", "always")
 
 
 class Stream:
-    def __init__(self, broker, redis_server, worker):
-        self.broker, self.redis, self.worker = broker, redis_server, worker
-        self.kafka = Kafka(broker.address)
+    """With `is_foreign`, messages go to a company's topic in its own fields, which the worker reads."""
+
+    def __init__(self, cluster, redis_server, bundle, is_foreign=False, **settings):
+        self.cluster, self.redis, self.is_foreign = cluster, redis_server, is_foreign
+        self.kafka = self._sender = Kafka(cluster.address, "foreign" if is_foreign else "moodwire")
+        if is_foreign:
+            kafka_admin.create_topic(self.kafka, THEIR_TOPIC, self.kafka.partitions)
+            self._sender = replace(self.kafka, topics={MESSAGES: THEIR_TOPIC})
+            settings |= {"from_topic": THEIR_TOPIC}
+        settings |= {"kafka": cluster.address, "redis": redis_server.url, "prefix": self.kafka.prefix}
+        self.worker = Worker(cluster.folder / f"{self.kafka.prefix}.log", model=bundle or "", **settings)
         self.seconds_to_first_event = None
         self._runs = itertools.count()
+
+    def __enter__(self):
+        try:
+            self.start_worker()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.worker.process:
+            self.worker.stop()
 
     def start_worker(self):
         """Time from starting the process until the event of a message that was already waiting."""
@@ -56,13 +85,15 @@ class Stream:
     def throughput(self, messages):
         """The worker is paused while the backlog is written, and nothing reads events while it works."""
         messages = self._fresh(messages)
-        target = self.worker.metric('moodwire_messages_total{result="analysed"}') + len(messages)
-        self.worker.process.send_signal(signal.SIGSTOP)
-        try:
-            feed(self.kafka, messages)
-        finally:
+        target = self.worker.metric("moodwire_latency_seconds_count") + len(messages)
+
+        async def send():
+            async with Producer(self._sender, [MESSAGES]) as producer:
+                await producer.send(map(self._record, messages))
+
+        with frozen(self.worker):
+            asyncio.run(send())
             started = time.time()
-            self.worker.process.send_signal(signal.SIGCONT)
         self._wait_for_analysed(target)
         return len(messages) / (asyncio.run(self._time_of_last_event()) - started)
 
@@ -84,8 +115,12 @@ class Stream:
             "worker": of(self.worker),
             "worker's event loop": loop.user_time + loop.system_time,
             "Redis": of(self.redis),
-            "broker": of(self.broker.brokers[1]),
+            "broker": of(self.cluster.brokers[1]),
         }
+
+    def _record(self, message):
+        record = message_record(message)
+        return record._replace(value=in_their_fields(message)) if self.is_foreign else record
 
     def _fresh(self, messages):
         run = next(self._runs)
@@ -103,10 +138,10 @@ class Stream:
         wait_until(is_done, f"{count} messages to be analysed", timeout=3600, interval=0.5)
 
     async def _time_of_last_event(self):
-        async with reading(self.kafka, EMOTIONS, from_start=False) as consumer:
-            for partition in consumer.assignment():
-                consumer.seek(partition, max(await consumer.position(partition) - 1, 0))
-            return max([record.timestamp async for record in until_end(consumer)]) / 1000
+        async with reading(self.kafka, [self.kafka.topic(EMOTIONS)]) as reader:
+            await reader.seek(END)
+            reader.positions = {it: max(end - 1, 0) for it, end in reader.positions.items()}
+            return max([it.timestamp async for records in reader.until_end() for it in records]) / 1000
 
     async def _latencies(self, messages, rate):
         due, latencies, rng = {}, [], random.Random(0)
@@ -117,17 +152,17 @@ class Stream:
                 at += rng.expovariate(rate)
                 await asyncio.sleep(at - time.perf_counter())
                 due[message.conversation_id, message.message_id] = at
-                tasks.create_task(producer.send_messages([message]))
+                tasks.create_task(producer.send([self._record(message)]))
 
         async with (
             asyncio.timeout(len(messages) / rate + PATIENCE),
-            Producer(self.kafka) as producer,
-            reading(self.kafka, EMOTIONS, from_start=False) as consumer,
+            Producer(self._sender, [MESSAGES], timeout=PATIENCE) as producer,
+            reading(self.kafka, [self.kafka.topic(EMOTIONS)]) as reader,
             asyncio.TaskGroup() as tasks,
         ):
-            await producer.send_messages([])  # connects
+            await reader.seek(END)
             tasks.create_task(send())
-            async for records in polls(consumer, follow=True):
+            async for records in reader.follow():
                 now = time.perf_counter()
                 for data in (msgspec.json.decode(record.value)["data"] for record in records):
                     if sent := due.pop((data["conversation_id"], data["message_id"]), None):
@@ -141,55 +176,53 @@ class Stream:
 def running_stream(bundle, redis_options=(), **worker_settings):
     with (
         tempfile.TemporaryDirectory() as folder,
-        KafkaCluster(folder) as broker,
+        KafkaCluster(folder) as cluster,
         RedisServer(folder, *redis_options) as redis_server,
+        Stream(cluster, redis_server, bundle, **worker_settings) as stream,
     ):
-        settings = {"kafka": broker.address, "redis": redis_server.url, **worker_settings}
-        worker = Worker(Path(folder) / "worker.log", **settings, **({"model": bundle} if bundle else {}))
-        stream = Stream(broker, redis_server, worker)
-        try:
-            stream.start_worker()
-            yield stream
-        finally:
-            if worker.process:
-                worker.stop()
+        yield stream
 
 
 def percentile(values, share):
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
 
 
-def report_costs(bundle):
-    """Conversations take turns, so that as in live traffic each message costs a read and a write."""
-    messages = [
-        msgspec.structs.replace(message, conversation_id=f"c{number % 4_000}")
-        for number, message in enumerate(chatter(16_000))
-    ]
-    with running_stream(bundle, ["--appendonly", "yes", "--appendfsync", "always"]) as stream:
-        print(f"start to first event: {stream.seconds_to_first_event:.1f} s")
-        store = redis.Redis.from_url(stream.redis.url)
-        before, info = stream.cpu_seconds(), store.info()
-        rate = stream.throughput(messages)
-        after, info_after = stream.cpu_seconds(), store.info()
-        print(f"backlog of {len(messages):,} messages: {rate:,.0f} a second; for each message:")
-        for name in before:
-            print(f"  {name}: {(after[name] - before[name]) / len(messages) * 1000:.3f} ms of CPU")
-        for name in ("total_net_input_bytes", "total_net_output_bytes"):
-            print(f"  Redis {name}: {(info_after[name] - info[name]) / len(messages):,.0f}")
-        print(f"  events: {asyncio.run(_event_bytes(stream.kafka)) / len(messages):,.0f} bytes")
-        print(f"Redis memory: {store.memory_usage('moodwire:conversation:0/c0', 0):,} bytes a conversation")
-        times = stream.latencies(chatter(200, conversations=100), rate=10)
-        median, slowest = statistics.median(times) * 1000, percentile(times, 0.99) * 1000
-        print(f"at 10 a second: median {median:.1f} ms, p99 {slowest:.1f} ms")
+def main(model, messages):
+    """The three sides take turns, so that a noisy minute slows them all."""
+    engine, rates, delays = EngineSettings(model, "cpu").load(), defaultdict(list), defaultdict(list)
+    with (
+        running_stream(model, SYNCED) as ours,
+        Stream(ours.cluster, ours.redis, model, is_foreign=True) as theirs,
+    ):
+        sides = {"engine": lambda given: len(given) / seconds(run_engine, engine, given)}
+        sides |= {"stream": ours.throughput, "from-topic": theirs.throughput}
+        for measure in sides.values():
+            measure(chatter(messages // 6, conversations=64))  # Java and the clients warm up
+        before, written = ours.cpu_seconds(), client_of(ours.redis).info()["total_net_input_bytes"]
+        for seed in range(3):
+            for name, measure in sides.items():
+                rates[name].append(measure(chatter(messages, conversations=64, seed=seed)))
+        after, written = ours.cpu_seconds(), client_of(ours.redis).info()["total_net_input_bytes"] - written
+        for seed in range(2):
+            for name, stream in (("stream", ours), ("from-topic", theirs)):
+                delays[name] += stream.latencies(chatter(messages // 30, conversations=64, seed=seed), rate=5)
 
-
-async def _event_bytes(kafka):
-    async with reading(kafka, list(EVENT_STREAMS.values()), from_start=True) as consumer:
-        return sum([len(record.value) async for record in until_end(consumer)])
+    for name, each in rates.items():
+        print(f"{name}: {', '.join(f'{rate:,.0f}' for rate in each)} messages a second")
+    for name, base, target in (("stream", "engine", 95), ("from-topic", "stream", 90)):
+        ratio = statistics.median(map(operator.truediv, rates[name], rates[base]))
+        print(f"{name} against {base}: {ratio:.1%} (target: {target}%)")
+    direct, relayed = (statistics.median(delays[name]) * 1000 for name in ("stream", "from-topic"))
+    print(f"median at 5 a second: {direct:.1f} ms; from-topic adds {relayed - direct:.1f} ms (target: 20)")
+    for name, workers in (("worker's event loop", 1), ("Redis", 2), ("broker", 2)):
+        print(
+            f"{name}: {(after[name] - before[name]) / (3 * workers * messages) * 1000:.2f} CPU ms a message"
+        )
+    print(f"written to Redis: {written / (6 * messages):,.0f} bytes a message")
 
 
 if __name__ == "__main__":
-    from tests.support.bundles import write_tiny_bundle
-
-    with tempfile.TemporaryDirectory() as scratch:
-        report_costs(write_tiny_bundle(Path(scratch)))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--messages", type=int, default=1536, help="in each backlog")
+    main(**vars(parser.parse_args()))

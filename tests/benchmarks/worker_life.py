@@ -1,4 +1,4 @@
-"""A worker's memory over 100,000 conversations, and the time that a takeover takes, on the tiny bundle.
+"""A worker's memory over 100,000 conversations, and the waits after a kill and a frozen broker. Tiny bundle.
 
 python -m tests.benchmarks.worker_life
 """
@@ -6,16 +6,18 @@ python -m tests.benchmarks.worker_life
 import signal
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
 
 from agent.stream.playback import feed
-from tests.benchmarks.stream import running_stream
-from tests.support import verifier
+from tests.benchmarks.stream import Stream, running_stream
+from tests.support import kafka_admin, verifier
 from tests.support.bundles import write_tiny_bundle
 from tests.support.chatter import chatter
-from tests.support.processes import Worker, wait_until
+from tests.support.kafka_cluster import KafkaCluster
+from tests.support.processes import RedisServer, Worker, frozen, wait_until
 
 CONVERSATIONS = 100_000
 DONE = "moodwire_latency_seconds_count"
@@ -50,6 +52,22 @@ def report_takeover(stream, bundle, folder):
             stream.worker.start()
 
 
+def report_frozen_brokers(bundle, folder):
+    """The longest that a message waits for its event, with 20 a second over all partitions."""
+    with (
+        KafkaCluster(folder, brokers=3) as cluster,
+        RedisServer(folder) as redis_server,
+        Stream(cluster, redis_server, bundle) as stream,
+        ThreadPoolExecutor(1) as beside,
+    ):
+        for number, broker in cluster.brokers.items():
+            latencies = beside.submit(stream.latencies, chatter(600, conversations=1000), rate=20)
+            time.sleep(4)
+            with frozen(broker):
+                print(f"broker {number} frozen: {max(latencies.result()):.1f} s", flush=True)
+            kafka_admin.wait_until_in_sync(stream.kafka)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         tiny = write_tiny_bundle(Path(scratch))
@@ -57,3 +75,4 @@ if __name__ == "__main__":
             report_memory(running)
         with running_stream(tiny) as running:
             report_takeover(running, tiny, Path(scratch))
+        report_frozen_brokers(tiny, Path(scratch))

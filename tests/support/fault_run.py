@@ -1,66 +1,92 @@
-"""A seeded run of real workers, Redis and a broker under faults, checked against `moodwire replay`."""
+"""A seeded run of workers, three brokers and a replicated Redis under faults, checked against `replay`."""
 
 import asyncio
 import contextlib
 import itertools
+import json
 import random
 import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
-import redis
+from aiokafka.errors import KafkaError
 
 from agent.engine.conversation import SEEN_MESSAGES
 from agent.engine.messages import Message, encode_message
 from agent.stream.kafka import Kafka
 from agent.stream.topics import ensure_topics
-from tests.support import verifier
+from tests.support import kafka_admin, verifier
 from tests.support.chatter import sentence
 from tests.support.faulty_worker import POISON, STEPS, FaultyWorker
-from tests.support.kafka_cluster import KafkaCluster
-from tests.support.processes import PATIENCE, RedisServer, wait_until
+from tests.support.processes import PATIENCE, frozen, wait_until
 from tests.support.records import EVERY_FEW_MESSAGES
+from tests.support.redis_setups import Sentinel, client_of, follow, start_servers
 
+# They are slow, and other tests have their like.
+LEFT_TO_THE_LONG_RUN = (
+    "kill redis",
+    "fail redis over",
+    "restart broker",
+    "freeze broker",
+    "stop two brokers",
+)
 FAULTS = (
     *(f"kill when {step}" for step in STEPS),
     "join and leave",
     "pause",
-    "kill redis",
+    "promote cut off replica",
     "fill redis",
-    "restart broker",
+    "kill broker",
     "fail model once",
     "break model",
+    *LEFT_TO_THE_LONG_RUN,
     "rewind",  # last, so that the long conversation has outgrown its remembered ids
 )
+THEIR_TOPIC = "support.chat"
+START = datetime(2026, 1, 5, tzinfo=UTC)
 JUNK = (b"not json", b"\xff\xfe\x00", b"[]", b'{"conversation_id": "x"}', b"", b"[" * 5000)
 SECRET_WORD = "charged"  # in many texts, and so in no log
 
 
 class Traffic:
-    """One long conversation and many short ones, some keyed wrongly, with repeats and junk in between."""
+    """One long conversation and many short ones, some keyed wrongly, with repeats and junk in between.
+
+    Three in ten of the short ones go to a company's own topic, in its own fields.
+    """
 
     def __init__(self, count, seed):
         self.rng = random.Random(seed)
         self.valid, self.refused = [], set()
         self._turns = Counter()
-        self._unsent = iter([self._next_pairs() for _ in range(count)])
+        self._unsent = iter([self._next_records() for _ in range(count)])
 
     def take(self, count):
-        """The (key, value) pairs for the next `count` valid messages, or with None for all that are left."""
-        return [pair for pairs in itertools.islice(self._unsent, count) for pair in pairs]
+        """The (topic, key, value) for the next `count` valid messages. Our own topic is None."""
+        return [record for records in itertools.islice(self._unsent, count) for record in records]
 
-    def _next_pairs(self):
+    def _next_records(self):
         number = len(self.valid)
         is_long = self.rng.random() < (0.4 if self._turns["long"] < 2 * SEEN_MESSAGES else 0.05)
         conversation = "long" if is_long else f"c{number // 20 + self.rng.randrange(30)}"
         speaker = self.rng.randrange(20 if is_long else 3)
         role = "agent" if speaker == 2 else "user"
-        message = Message(conversation, f"m{number}", f"s{speaker}", sentence(self.rng), role)
+        message = Message(
+            conversation,
+            f"m{number}",
+            f"s{speaker}",
+            sentence(self.rng),
+            role,
+            timestamp=START + timedelta(seconds=number),
+        )
         self.valid.append(message)
         self._turns[conversation] += 1
+        if conversation[-1] in "123":
+            return [(THEIR_TOPIC, conversation.encode(), in_their_fields(message))]
         key = b"wrong" if conversation.endswith("7") else conversation.encode()
-        return [(key, encode_message(message)), *self._mischief(message, key)]
+        return [(None, *pair) for pair in [(key, encode_message(message)), *self._mischief(message, key)]]
 
     def _mischief(self, message, key):
         chance, value = self.rng.random(), encode_message(message)
@@ -78,33 +104,44 @@ class Traffic:
         return []
 
 
+def in_their_fields(message):
+    author = {"name": message.speaker, "type": "customer" if message.role == "user" else "agent"}
+    ids = {"ticketId": message.conversation_id, "messageId": message.message_id}
+    milliseconds = round((message.timestamp or datetime.now(UTC)).timestamp() * 1000)
+    return json.dumps({**ids, "body": message.text, "author": author, "createdAt": milliseconds}).encode()
+
+
 class FaultRun:
-    def __init__(self, folder, bundle, messages, seed):
-        self.folder, self.bundle = folder, bundle
+    def __init__(self, folder, bundle, cluster, messages, seed):
+        self.folder, self.bundle, self.cluster = folder, bundle, cluster
         self.rng = random.Random(seed)
         self.traffic = Traffic(messages, seed)
         self.switches = folder / "switches"
         self.switches.mkdir()
         self.rules = folder / "rules.toml"
         self.rules.write_text(EVERY_FEW_MESSAGES)
-        self.broker = KafkaCluster(folder)
-        self.redis = RedisServer(folder, "--appendonly", "yes", "--appendfsync", "always")
-        self.kafka = Kafka(self.broker.address, partitions=6)
+        self.kafka = Kafka(cluster.address, partitions=6)
         self.workers = []
         self._numbers = itertools.count()
 
-    def run(self, rounds, workers, tell=lambda line: None):
+    def run(self, kinds, rounds, workers, tell):
         faults = []
         for _ in range(rounds):
-            faults += [*self.rng.sample(FAULTS[:-1], len(FAULTS) - 1), FAULTS[-1]]
+            faults += [*self.rng.sample(kinds[:-1], len(kinds) - 1), kinds[-1]]
         self.share = len(self.traffic.valid) // len(faults)
-        with ThreadPoolExecutor(1) as beside, self.broker, self.redis, contextlib.ExitStack() as stack:
+        with ThreadPoolExecutor(1) as beside, contextlib.ExitStack() as stack:
             settings = {"model": self.bundle, "rules": self.rules}
             expected = beside.submit(verifier.replayed, self.traffic.valid, self.folder, **settings)
+            self.redises = start_servers(
+                stack, self.folder, 2, "--appendonly", "yes", "--appendfsync", "always"
+            )
+            follow(*self.redises[::-1])
+            self.sentinel = stack.enter_context(Sentinel(self.folder, self.redises[0]))
             stack.callback(lambda: [worker.kill() for worker in self.workers])
             asyncio.run(ensure_topics(self.kafka))
+            kafka_admin.create_topic(self.kafka, THEIR_TOPIC, 3, 3, {"min.insync.replicas": "2"})
             self.workers += [self._new_worker().start() for _ in range(workers)]
-            for fault in faults:
+            for number, fault in enumerate(faults, 1):
                 started = time.monotonic()
                 self._wait(
                     lambda: any(worker.get("/readyz")[0] == 200 for worker in self.workers), "a worker"
@@ -113,11 +150,11 @@ class FaultRun:
                     self._kill_when(fault.removeprefix("kill when "))
                 else:
                     getattr(self, "_" + fault.replace(" ", "_"))()
-                tell(f"{fault}: {time.monotonic() - started:.0f} s")
-            verifier.produce(self.kafka, self.traffic.take(None))
+                tell(f"{number} {fault}: {time.monotonic() - started:.0f} s")
+            self._feed(len(self.traffic.valid))
             self._wait_until_all_is_acknowledged()
             self._stop_all()
-            return len(faults), self._verify(expected.result())
+            return self._verify(expected.result())
 
     def _kill_when(self, step):
         (self.switches / step).touch()
@@ -153,27 +190,86 @@ class FaultRun:
             sleeper.process.send_signal(signal.SIGCONT)
 
     def _kill_redis(self):
+        primary, _ = self._sound_redises()
+        self._feed_for_a_moment()
+        self._replace(primary)
+
+    def _promote_cut_off_replica(self):
+        primary, replica = self._sound_redises()
+        self._feed_for_a_moment(self.share // 2)
+        client_of(replica).config_set("masterauth", "refused")
+        client_of(primary).client_kill_filter(_type="replica")
+        self._feed(self.share - self.share // 2)
+        self._wait_for_complaint("replica")
+        self._replace(primary)
+        client_of(replica).config_set("masterauth", "")
+
+    def _fail_redis_over(self):
+        _, replica = self._sound_redises()
+        self._feed_for_a_moment()
+        client_of(self.sentinel).execute_command("SENTINEL", "FAILOVER", "main")
+        self._wait(lambda: self.sentinel.primary_port() == replica.port, "the failover")
+
+    def _replace(self, primary):
+        primary.kill()
+        self._wait(lambda: self.sentinel.primary_port() != primary.port, "the failover")
+        primary.start()
+
+    def _sound_redises(self):
+        """The primary and its replica, once a failover is possible and the workers know of that replica."""
         self._wait_until_all_are_ready()  # a worker that is just starting would exit, as it should
-        self._feed()
-        time.sleep(self.rng.uniform(0, 0.3))
-        self.redis.kill()
-        self._wait_for_complaint("Redis")
-        self.redis.start()
+        self.sentinel.wait_for_replicas(1)
+        time.sleep(3)
+        return sorted(self.redises, key=lambda it: it.port != self.sentinel.primary_port())
 
     def _fill_redis(self):
-        with redis.Redis.from_url(self.redis.url) as client:
-            client.config_set("maxmemory", 1)
-            self._feed()
-            self._wait_for_complaint("maxmemory")
-            client.config_set("maxmemory", 0)
+        client = client_of(self._sound_redises()[0])
+        client.config_set("maxmemory", 1)
+        self._feed()
+        self._wait_for_complaint("maxmemory")
+        client.config_set("maxmemory", 0)
 
     def _restart_broker(self):
+        with self._losing_brokers(1) as (broker,):
+            broker.stop()
+            self._go_on()
+            broker.start()
+
+    def _kill_broker(self):
+        with self._losing_brokers(1) as (broker,):
+            broker.kill()
+            self._go_on()
+            broker.start()
+
+    def _freeze_broker(self):
+        with self._losing_brokers(1) as (broker,), frozen(broker):
+            self._go_on()
+
+    def _stop_two_brokers(self):
+        with self._losing_brokers(2) as brokers:
+            for broker in brokers:
+                broker.stop()
+            self._wait_for_complaint("Kafka")
+            for broker in [broker.launch() for broker in brokers]:
+                broker.wait_until_started()
+        self._feed(self.share - self.share // 2)
+
+    @contextlib.contextmanager
+    def _losing_brokers(self, count):
         self._wait_until_all_are_ready()
-        self._feed()
-        time.sleep(self.rng.uniform(0, 0.3))
-        self.broker.brokers[1].stop()
-        self._wait_for_complaint("Kafka")
-        self.broker.brokers[1].start()
+        self._feed_for_a_moment(self.share // 2)
+        brokers = self.rng.sample(
+            list(zip(self.cluster.brokers.values(), self.kafka.addresses, strict=True)), 3
+        )
+        self.kafka = replace(self.kafka, servers=brokers[-1][1])
+        yield [broker for broker, _ in brokers[:count]]
+        self.kafka = replace(self.kafka, servers=self.cluster.address)
+        kafka_admin.wait_until_in_sync(self.kafka)
+
+    def _go_on(self):
+        """The two brokers that are left must be enough."""
+        self._feed(self.share - self.share // 2)
+        self._wait_until_all_is_acknowledged()
 
     def _fail_model_once(self):
         (self.switches / "model-once").touch()
@@ -208,13 +304,21 @@ class FaultRun:
             self.folder / f"worker{next(self._numbers)}.log",
             self.switches,
             kafka=self.kafka.servers,
-            redis=self.redis.url,
+            redis=self.sentinel.url,
+            from_topic=THEIR_TOPIC,
+            since="1d",
             model=self.bundle,
             rules=self.rules,
         )
 
     def _feed(self, count=None):
-        verifier.produce(self.kafka, self.traffic.take(count or self.share))
+        records = self.traffic.take(count or self.share)
+        for topic in (THEIR_TOPIC, None):
+            verifier.produce(self.kafka, [pair for where, *pair in records if where == topic], topic)
+
+    def _feed_for_a_moment(self, count=None):
+        self._feed(count)
+        time.sleep(self.rng.uniform(0, 0.3))
 
     @contextlib.contextmanager
     def _switch(self, name):
@@ -243,7 +347,12 @@ class FaultRun:
             worker.wait_until_ready()
 
     def _wait_until_all_is_acknowledged(self):
-        self._wait(lambda: verifier.uncommitted(self.kafka) == 0, "all to be acknowledged", 1, 10 * PATIENCE)
+        def is_done():
+            with contextlib.suppress(KafkaError):  # its own client may meet the broker that is away
+                theirs = verifier.uncommitted(self.kafka, THEIR_TOPIC, self.kafka.group_for(THEIR_TOPIC))
+                return theirs == 0 and verifier.uncommitted(self.kafka) == 0
+
+        self._wait(is_done, "all to be acknowledged", 1, 5 * PATIENCE)
 
     def _wait(self, condition, what, interval=0.1, timeout=PATIENCE):
         def holds():

@@ -4,6 +4,7 @@ In the folder of switches, a file named after one of STEPS makes the first worke
 kill -9 itself. "model-once" fails one call of the model, "model-down" fails all while it exists, and
 "model-hangs" blocks them. A text that holds POISON always fails, one that holds DEADLY kills the
 process, and one that holds ENDLESS hangs it. "later" puts aiokafka's clock forward by ten minutes.
+"short-sessions" lets the group notice a death sooner than a broker allows by default.
 "empty-assignment" gives the next
 worker that joins the reply that a broker sends to a member whom the group's leader left out.
 """
@@ -73,8 +74,12 @@ def _install(folder):
 
     from agent.engine.engine import Engine
     from agent.state.redis import RedisStore
+    from agent.stream import group
     from agent.stream.backlog import Backlog
     from agent.stream.producer import Producer
+
+    if (folder / "short-sessions").exists():
+        group.SESSION_SECONDS = 3
 
     def claim(name):
         try:

@@ -6,6 +6,7 @@ import contextlib
 from aiokafka import AIOKafkaClient, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource
+from aiokafka.errors import KafkaError
 from aiokafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest, DescribeAclsRequest
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.group import LeaveGroupRequest
@@ -55,6 +56,15 @@ def codecs(kafka, name):
 def topics(kafka):
     """By name, each with its `partitions`."""
     return {topic["topic"]: topic for topic in _ask(kafka, lambda admin: admin.describe_topics())}
+
+
+def wait_until_in_sync(kafka):
+    def are_in_sync():
+        with contextlib.suppress(KafkaError):
+            partitions = [it for topic in topics(kafka).values() for it in topic["partitions"]]
+            return all(len(it["isr"]) == len(it["replicas"]) for it in partitions)
+
+    wait_until(are_in_sync, "all replicas to be in sync", interval=0.5)
 
 
 def create_topic(kafka, name, partitions=1, replicas=1, settings=None):

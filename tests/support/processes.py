@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -106,6 +107,17 @@ class Process:
 
     def __exit__(self, *_):
         self.stop()
+
+
+@contextlib.contextmanager
+def frozen(*servers):
+    for server in servers:
+        server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for server in servers:
+            server.process.send_signal(signal.SIGCONT)
 
 
 class RedisServer(Process):

@@ -67,7 +67,7 @@ class Sentinel(Process):
         config = Path(folder) / f"sentinel{self.port}.conf"
         settings = [f"bind {HOST}", f"port {self.port}", f"dir {folder}"]
         settings += [f"sentinel monitor main {HOST} {primary.port} 1", "sentinel failover-timeout main 5000"]
-        config.write_text("\n".join([*settings, "sentinel down-after-milliseconds main 2000", *lines]) + "\n")
+        config.write_text("\n".join([*settings, "sentinel down-after-milliseconds main 3000", *lines]) + "\n")
         super().__init__(["redis-server", config, "--sentinel"], config.with_suffix(".log"))
 
     def start(self):

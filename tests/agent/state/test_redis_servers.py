@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import signal
 
 import pytest
 from redis.crc import key_slot
@@ -11,7 +10,7 @@ from agent.monitoring.outage import Unavailable, until_available
 from agent.state import redis_servers
 from agent.state.redis import RedisStore
 from agent.state.store import ABSENT, Entry, Write, new_revision
-from tests.support.processes import HOST, PATIENCE, wait_until
+from tests.support.processes import HOST, PATIENCE, frozen, wait_until
 from tests.support.redis_setups import Sentinel, Switch, client_of, follow, start_cluster, start_servers
 
 
@@ -70,14 +69,11 @@ async def test_what_no_replica_holds_is_neither_saved_nor_loaded_until_one_does(
     store = open_store(primary.url)
     await patiently(store.check)
 
-    replica.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(replica):
         with pytest.raises(Unavailable, match="no replica"):
             await store.save(writes("a", outbox=outbox))
         with pytest.raises(Unavailable, match="no replica"):
             await (open_store(primary.url) if outbox else store).load(["a"])
-    finally:
-        replica.process.send_signal(signal.SIGCONT)
     assert set(await patiently(store.load, ["a"])) == {"a"}
 
 
@@ -109,10 +105,15 @@ async def test_sentinel_leads_to_the_primary_also_after_that_one_dies(stack, tmp
     await patiently(store.save, writes("a"))
     sentinel.wait_for_replicas(1)
 
+    idle = open_store(f"redis://:pw@{HOST}:{sentinel.port}/2")
+    await patiently(idle.check)
+
     primary.kill()
 
     assert await patiently(store.save, writes("b")) == set()
-    assert len(client_of(replica, password="pw", db=2).keys("moodwire:conversation:*")) == 2
+    primary.start()  # as a primary, until Sentinel tells it otherwise
+    assert await patiently(idle.save, writes("c")) == set()
+    assert len(client_of(replica, password="pw", db=2).keys("moodwire:conversation:*")) == 3
     with pytest.raises(Unavailable, match="one of its names: main"):
         await open_store(f"{sentinel.url}?master=typo").check()
 

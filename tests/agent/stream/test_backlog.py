@@ -48,6 +48,13 @@ async def test_a_busy_partition_does_not_starve_a_quiet_one(backlog):
     assert (await taken(backlog))[0].partition == QUIET
 
 
+async def test_a_backlog_is_taken_evenly_in_two_batches_that_can_overlap(backlog):
+    for number in range(8):
+        arrive(backlog, Partition("topic", number, "id"), range(BATCH_RECORDS))
+    for batch in (await taken(backlog), await taken(backlog)):
+        assert [len(queue.taken) for queue in batch] == [BATCH_RECORDS // 4] * 4
+
+
 async def test_a_partition_that_is_set_aside_holds_up_no_other(backlog):
     arrive(backlog, BUSY, [0])
     backlog.set_aside(await taken(backlog))

@@ -1,4 +1,4 @@
-"""Reading a company's own topic. tests/faults/ does so under kills."""
+"""Reading a company's own topic. The fault run does so under kills."""
 
 import json
 import time

@@ -1,8 +1,10 @@
 import asyncio
 
 import pytest
+from aiokafka import ConsumerRecord
 
 from agent.monitoring.outage import Unavailable
+from agent.stream.headers import as_record
 from agent.stream.reader import reading
 from tests.support import kafka_admin, verifier
 from tests.support.processes import PATIENCE
@@ -12,6 +14,21 @@ from tests.support.processes import PATIENCE
 def topic(kafka):
     kafka_admin.create_topic(kafka, name := kafka.topic("messages"), partitions=2)
     return name
+
+
+@pytest.mark.parametrize(
+    ("timestamp", "written", "sent"),
+    [
+        (5000, b"2000", 2),
+        (5000, b"soon", 5),
+        (5000, None, 5),
+        (2 * 10**18, None, None),
+        (-1, b"9" * 5000, None),
+    ],
+)
+def test_a_copy_keeps_its_first_time_and_an_impossible_time_counts_as_none(timestamp, written, sent):
+    found = ConsumerRecord("topic", 0, 0, timestamp, 0, None, b"", None, -1, 0, [("written", written)])
+    assert as_record(found).sent == sent
 
 
 async def write(kafka, partition, *values):

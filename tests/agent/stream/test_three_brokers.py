@@ -1,31 +1,38 @@
 """What only a cluster shows. Each test leaves all brokers running."""
 
 import asyncio
-import signal
 
 import pytest
 
-from agent.stream.kafka import MESSAGES, Outgoing
+from agent.engine.conversation import SEEN_MESSAGES
+from agent.stream.kafka import MESSAGES, Kafka, Outgoing
 from agent.stream.playback import feed
 from agent.stream.producer import Producer
 from agent.stream.reader import reading
 from agent.stream.topics import ensure_topics
 from tests.support import kafka_admin
 from tests.support.chatter import chatter
+from tests.support.fault_run import FAULTS, LEFT_TO_THE_LONG_RUN, FaultRun
 from tests.support.kafka_cluster import KafkaCluster
-from tests.support.processes import PATIENCE, wait_until
+from tests.support.processes import PATIENCE, frozen, wait_until
 from tests.support.serving import Serve, message
 from tests.support.verifier import catch_up, emotions
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with KafkaCluster(tmp_path_factory.mktemp("three"), brokers=3) as cluster:
+    quick = {
+        "group.min.session.timeout.ms": 1000,
+        "broker.session.timeout.ms": 5000,
+        "broker.heartbeat.interval.ms": 500,
+    }
+    with KafkaCluster(tmp_path_factory.mktemp("three"), 3, quick) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def kafka_address(cluster):
+    kafka_admin.wait_until_in_sync(Kafka(cluster.address))
     return cluster.address
 
 
@@ -55,12 +62,9 @@ async def test_a_frozen_broker_is_left_when_kafka_leaves_it_and_not_at_a_timeout
         reading(kafka, [kafka.topic(MESSAGES)]) as reader,
     ):
         await exchange()
-        cluster.brokers[1].process.send_signal(signal.SIGSTOP)
-        try:
+        with frozen(cluster.brokers[1]):
             await exchange()
             assert len((await reader.cluster.look()).brokers) == 2
-        finally:
-            cluster.brokers[1].process.send_signal(signal.SIGCONT)
 
 
 def test_workers_rejoin_when_kafka_was_away_for_minutes_during_a_rebalance(
@@ -71,14 +75,9 @@ def test_workers_rejoin_when_kafka_was_away_for_minutes_during_a_rebalance(
     feed(kafka, messages[:1])
     second = start_worker(is_ready=False)
     first.wait_for(lambda: "waiting for partitions" in first.complaint(), "the rebalance")
-    for broker in cluster.brokers.values():
-        broker.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(*cluster.brokers.values()):
         first.wait_for(lambda: "does not answer" in first.complaint(), "the outage to show")
         (tmp_path / "later").touch()
-    finally:
-        for broker in cluster.brokers.values():
-            broker.process.send_signal(signal.SIGCONT)
     (tmp_path / "model-hangs").unlink()
 
     for worker in (first, second):
@@ -105,9 +104,7 @@ def test_topics_get_three_replicas_with_one_broker_down_and_with_two_down_nothin
         serve.send(message("c", 1))
         serve.analysed("c", 1)
         cluster.brokers[2].stop()
-        wait_until(
-            lambda: complaint().count("NOT_ENOUGH_REPLICAS") == 2, "both to give Kafka's reason", timeout=60
-        )
+        wait_until(lambda: complaint().count("NOT_ENOUGH_REPLICAS") == 2, "both to give Kafka's reason")
         assert serve.http.get("/readyz").status_code == 503 and worker.get("/healthz")[0] == 200
 
         for broker in [cluster.brokers[number].launch() for number in (2, 3)]:
@@ -115,3 +112,19 @@ def test_topics_get_three_replicas_with_one_broker_down_and_with_two_down_nothin
         serve.wait_for(lambda: serve.http.get("/readyz").is_success, "serve to be ready")
         serve.send(message("c", 2))
         serve.analysed("c", 2)
+
+
+def test_workers_under_faults_give_the_events_of_replay_from_our_topic_and_from_theirs(
+    cluster, kafka, tmp_path, tiny_bundle
+):
+    """The short form of tests/benchmarks/faults.py."""
+    run = FaultRun(tmp_path, tiny_bundle, cluster, messages=3_200, seed=1)
+    (run.switches / "short-sessions").touch()
+
+    verdict = run.run(
+        [it for it in FAULTS if it not in LEFT_TO_THE_LONG_RUN], rounds=1, workers=2, tell=print
+    )
+
+    assert sum(message.conversation_id == "long" for message in run.traffic.valid) > SEEN_MESSAGES
+    assert verdict.events > 2 * 3_200 * 0.8
+    assert verdict.repeats > 0  # or the kills after publishing never happened

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import signal
 import zlib
 
 import pytest
@@ -16,21 +15,10 @@ from agent.stream.topics import ensure_topics
 from tests.support import kafka_admin, verifier
 from tests.support.chatter import chatter
 from tests.support.faulty_worker import DEADLY, ENDLESS
-from tests.support.processes import HOST, wait_until
+from tests.support.processes import HOST, frozen, wait_until
 from tests.support.redis_setups import Switch, client_of, follow, start_cluster, start_servers
 from tests.support.serving import Serve, message
 from tests.support.verifier import catch_up, emotions
-
-
-@contextlib.contextmanager
-def frozen(*servers):
-    for server in servers:
-        server.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for server in servers:
-            server.process.send_signal(signal.SIGCONT)
 
 
 def turns(count):

@@ -1,4 +1,4 @@
-"""Real worker processes, undisturbed or with one fault. tests/faults/ mixes them all."""
+"""Real worker processes, undisturbed or with one fault. The fault run mixes them all."""
 
 import json
 import signal
