@@ -1,5 +1,6 @@
 """Giving a batch from Kafka to the five steps."""
 
+import asyncio
 import functools
 import time
 import weakref
@@ -14,7 +15,7 @@ from agent.state.processor import Processor
 from agent.state.records import DeadLetter
 from agent.state.redis import RedisStore
 from agent.stream.backlog import Batch, Queue
-from agent.stream.cluster import Cluster, Partition
+from agent.stream.cluster import Cluster
 from agent.stream.dead_letters import MAX_KEY_BYTES
 from agent.stream.headers import as_record
 from agent.stream.producer import Producer
@@ -26,6 +27,8 @@ class Applier:
         self._processor, self._cluster = Processor(engine, store, producer), cluster
         self.suspects = Suspects(store)
         self._traces: weakref.WeakKeyDictionary[Queue, Traces] = weakref.WeakKeyDictionary()
+        self._gate = asyncio.Lock()
+        self._running: set[asyncio.Future[None]] = set()
 
     async def apply(self, batch: Batch) -> None:
         """After `Unavailable`, call it again."""
@@ -36,26 +39,37 @@ class Applier:
             it for it in batch if any(self._traces[it].point_at(record.offset) for record in it.taken)
         ]
         await self._together([queue for queue in batch if queue not in doubtful])
-        for queue in doubtful:
-            for record in queue.taken:
-                await self._alone(queue.partition, record, self._traces[queue].deaths.get(record.offset, 0))
+        if doubtful:
+            async with self._gate:  # so that nothing else can be what ends the process
+                while self._running:
+                    await asyncio.wait(self._running)
+                for queue in doubtful:
+                    for record in queue.taken:
+                        await self._alone(queue, record)
         now = time.time()
         for found in (record for queue in batch for record in queue.taken if record.timestamp > 0):
             metrics.LATENCY.observe(max(now - found.timestamp / 1000, 0))
         self._count_misplaced(batch)
 
     async def _together(self, batch: Batch) -> None:
-        if records := [as_record(record) for queue in batch for record in queue.taken]:
-            partitions = [queue.partition for queue in batch]
-            await self._processor.process(records, functools.partial(self.suspects.among_others, partitions))
+        if not (records := [as_record(record) for queue in batch for record in queue.taken]):
+            return
+        guard = functools.partial(self.suspects.among_others, [queue.partition for queue in batch])
+        async with self._gate:
+            self._running.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            await self._processor.process(records, guard)
+        finally:
+            self._running.remove(ended)
+            ended.set_result(None)
 
-    async def _alone(self, partition: Partition, found: ConsumerRecord, deaths: int) -> None:
-        record = as_record(found)
+    async def _alone(self, queue: Queue, found: ConsumerRecord) -> None:
+        record, deaths = as_record(found), self._traces[queue].deaths.get(found.offset, 0)
         if deaths >= FATAL_DEATHS:
             await self._processor.reject([DeadLetter(record, "this message kills or hangs the worker")])
         else:
             await self._processor.process(
-                [record], lambda _: self.suspects.alone(partition, found.offset, deaths)
+                [record], lambda _: self.suspects.alone(queue.partition, found.offset, deaths)
             )
 
     def _count_misplaced(self, batch: Batch) -> None:

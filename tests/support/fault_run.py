@@ -45,6 +45,7 @@ FAULTS = (
     *LEFT_TO_THE_LONG_RUN,
     "rewind",  # last, so that the long conversation has outgrown its remembered ids
 )
+LONGEST_WAIT = 5 * PATIENCE  # after a rewind, a fault's messages come behind all the others
 THEIR_TOPIC = "support.chat"
 START = datetime(2026, 1, 5, tzinfo=UTC)
 JUNK = (b"not json", b"\xff\xfe\x00", b"[]", b'{"conversation_id": "x"}', b"", b"[" * 5000)
@@ -159,7 +160,9 @@ class FaultRun:
     def _kill_when(self, step):
         (self.switches / step).touch()
         self._feed()
-        dead = wait_until(lambda: [w for w in self.workers if not w.is_running], f"a death when {step}")
+        dead = wait_until(
+            lambda: [w for w in self.workers if not w.is_running], f"a death when {step}", LONGEST_WAIT
+        )
         assert not (self.switches / step).exists()
         assert [worker.process.poll() for worker in dead] == [-signal.SIGKILL], dead[0].log[-3000:]
         dead[0].start()
@@ -352,9 +355,9 @@ class FaultRun:
                 theirs = verifier.uncommitted(self.kafka, THEIR_TOPIC, self.kafka.group_for(THEIR_TOPIC))
                 return theirs == 0 and verifier.uncommitted(self.kafka) == 0
 
-        self._wait(is_done, "all to be acknowledged", 1, 5 * PATIENCE)
+        self._wait(is_done, "all to be acknowledged", interval=1)
 
-    def _wait(self, condition, what, interval=0.1, timeout=PATIENCE):
+    def _wait(self, condition, what, interval=0.1, timeout=LONGEST_WAIT):
         def holds():
             for worker in self.workers:
                 assert worker.is_running, f"a worker ended by itself:\n{worker.log[-3000:]}"
