@@ -226,6 +226,21 @@ def test_handled_reaches_the_engine_and_ends_the_incident_with_an_alert(serve, c
     assert [it["id"] for it in serve.conversation(chat)["incidents"]] == [steps[2]["id"]]
 
 
+def test_totals_count_a_retried_conversation_once_with_its_verdict_and_its_handling(serve, chat):
+    for _ in range(2):
+        serve.send(message(chat, "m1", tags={"team": chat}))
+    (alert,) = serve.wait_for(lambda: (serve.conversation(chat) or {}).get("alerts"), "an alert")
+    serve.http.put("/v1/alert/correction", params={"id": alert["id"]}, json={"useful": True})
+    serve.http.put("/v1/conversation/handled", params={"id": chat})
+    serve.wait_for(lambda: len(delivered(serve.webhook, chat)) == 2, "the engine's own `handled`")
+
+    (total,) = serve.http.get(f"/v1/totals?tag=team:{chat}&period=all").json()["totals"]
+    assert [total[name] for name in ("conversations", "needed_someone", "incidents", "handled")] == [1] * 4
+    assert serve.http.get(f"/v1/rules?tag=team:{chat}").json()["rules"] == [
+        {"rule": "any", "alerts": 1, "useful": 1, "not_useful": 0, "share_useful": 1}
+    ]
+
+
 def test_waiting_is_noticed_with_no_further_message_unless_someone_answers(serve, chat):
     def waited(conversation_id):
         return [it for it in serve.conversation(conversation_id)["alerts"] if it["rule"] == "waiting"]
