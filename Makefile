@@ -15,11 +15,12 @@ demo: .venv/installed
 test: lint programs .venv/dgl/installed
 	$(BIN)/pytest
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+	npm run --silent lint
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -32,6 +33,11 @@ lint: .venv/installed-dev
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# Only to check the pages' JavaScript, which is served as it is written.
+node_modules/installed: package.json package-lock.json | programs
+	npm ci --silent --ignore-scripts
+	touch $@
+
 # DGL, the reference for ECRC's graph layers, needs an older setuptools than torch accepts.
 .venv/dgl/installed: | .venv/installed
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/dgl dgl==1.1.3 setuptools==69.5.1
@@ -39,7 +45,7 @@ lint: .venv/installed-dev
 
 # The tests run against a real Redis, Chromium and Apache Kafka, whose jars Maven fetches. PROGRAM:PACKAGE
 programs:
-	@missing=; for pair in redis-server:redis-server chromium:chromium java:default-jre-headless mvn:maven; do \
+	@missing=; for pair in redis-server:redis-server chromium:chromium java:default-jre-headless mvn:maven npm:npm; do \
 		command -v $${pair%:*} >/dev/null || missing="$$missing $${pair#*:}"; done; \
 	if [ -z "$$missing" ]; then :; \
 	elif command -v apt-get >/dev/null; then \

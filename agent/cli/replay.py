@@ -27,7 +27,7 @@ from agent.inputs.options import ReadOptions
 from agent.replay.analysing import Replay
 from agent.replay.loading import Tally, load_files, load_messages
 from agent.replay.recording import Recording
-from agent.replay.running import STDOUT, Outputs, run
+from agent.replay.running import Outputs, run
 from agent.replay.summary import print_input
 from agent.replay.terminal import counted, make_console, safe_line, showing_progress
 from agent.sample import SAMPLE
@@ -60,6 +60,11 @@ def _speed(text: str) -> float:
     "--csv",
     type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
     help="Write one row a message; - is standard output.",
+)
+@click.option(
+    "--conversations-csv",
+    type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
+    help="Write one row a conversation; - is standard output.",
 )
 @click.option(
     "--report",
@@ -153,7 +158,7 @@ def _analyse(
     topics = read_topics(given["topics"])
     with Replay(recording, given["model"], given["device"], given["rules"], topics, cache) as analysis:
         run(analysis, recording, tally, outputs, log)
-    last_words = [f"Wrote {path}." for path in (outputs.csv, outputs.report) if path and path != STDOUT]
+    last_words = [f"Wrote {path}." for path in outputs.files]
     if analysis.cached:
         last_words.append("The models did not run: their results for this recording were cached.")
     if analysis.cache_failure:
@@ -184,19 +189,23 @@ def _inputs(files: tuple[Path, ...], sample: bool) -> list[Path]:
 
 
 def _outputs(given: dict[str, Any], inputs: list[Path], to_kafka: bool) -> Outputs:
-    as_json, csv, report = given["as_json"], given["csv"], given["report"]
+    wanted = [given[name] for name in ("as_json", "csv", "conversations_csv", "report")]
+    as_json, csv, conversations_csv, report = wanted
     source = click.get_current_context().get_parameter_source
     has_rules, has_topics = (source(name) == ParameterSource.COMMANDLINE for name in ("rules", "topics"))
-    if to_kafka and (as_json or csv or report or given["show"] or has_rules or has_topics):
+    if to_kafka and (any(wanted) or given["show"] or has_rules or has_topics):
         raise click.UsageError(
             "with --to-kafka the workers analyse, by their own settings; `moodwire tail` shows the events"
         )
-    if as_json and csv == STDOUT:
-        raise click.UsageError("--json and --csv - cannot share standard output")
-    for path in (path for path in (csv, report) if path and path != STDOUT):
+    show = given["show"] or ("none" if any(wanted) else "alerts" if has_rules else "all")
+    outputs = Outputs(as_json, csv, conversations_csv, report, show, given["speed"])
+    if outputs.takes_stdout > 1:
+        raise click.UsageError("--json, --csv - and --conversations-csv - cannot share standard output")
+    if len({path.resolve() for path in outputs.files}) < len(outputs.files):
+        raise click.UsageError("give each output a file of its own")
+    for path in outputs.files:
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise UserError(f"{path} is an input too, and would be overwritten")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise UserError(f"cannot write {path}: its folder is missing or read-only")
-    show = given["show"] or ("none" if as_json or csv or report else "alerts" if has_rules else "all")
-    return Outputs(as_json, csv, report, show, given["speed"])
+    return outputs

@@ -9,7 +9,7 @@ from agent.engine.rules.matching import SURE_OF_CAUSE
 from agent.engine.rules.rule import urgency
 from agent.history.shapes import LEVELS, IncidentBrief, Level, Person, Said
 
-_WATCH_FROM_RISK = 0.35
+WATCH_FROM_RISK = 0.35
 _PREVIEW_CHARACTERS = 140
 _NEEDS_LISTED = 12
 
@@ -17,12 +17,22 @@ _Key = tuple[str, str]  # a role and an id
 
 
 class Company(NamedTuple):
-    people: list[Person]  # each with an incident or to be watched, in order of need; else the neediest
+    people: list[Person]  # each with an incident or to be watched, in order of need; and always a user
     is_group: bool
 
     @property
     def level(self) -> Level:
         return self.people[0].level if self.people else "calm"
+
+    @property
+    def ended_unhappy(self) -> bool:
+        return any(it.role == "user" and it.last_mood == "unhappy" for it in self.people)
+
+    @property
+    def turned_around(self) -> bool:
+        helped = [it for it in self.people if it.role == "user" and it.incident]
+        is_mended = all(it.ended == "recovered" or it.last_mood == "pleased" for it in helped)
+        return bool(helped) and is_mended and not self.ended_unhappy
 
 
 def summarise(
@@ -52,6 +62,9 @@ def summarise(
     people.sort(key=lambda it: (-LEVELS.index(it.level), it.need))
     people.reverse()
     notable = [it for it in people if it.incident or it.level != "calm"]
+    # A rule may watch agents, but the conversation stays its user's.
+    if not any(it.role == "user" for it in notable):
+        notable += [it for it in people if it.role == "user"][:1]
     return Company(notable or people[:1], is_group=users > 1)
 
 
@@ -100,7 +113,7 @@ class _Writer:
             level = "critical" if self._in_force.severity == "critical" else "warning"
         elif role == "user" and not self._is_handled:
             # Risk lingers, so after an incident it says nothing new.
-            is_at_risk = not incident and last_mood != "pleased" and (risk or 0) >= _WATCH_FROM_RISK
+            is_at_risk = not incident and last_mood != "pleased" and (risk or 0) >= WATCH_FROM_RISK
             level = "watch" if last_mood == "unhappy" or is_at_risk else "calm"
         has_need = self._needs and (self._in_force or (role == "user" and not self._is_handled))
         opening = self._in_force or shown

@@ -98,7 +98,8 @@ class Summary(msgspec.Struct, kw_only=True):
     topics: list[str] = []  # those that any of its messages matched
     speakers: list[str] = []  # the latest first
     incidents: list[TrackedIncident] = []  # the open ones, the gravest first
-    people: list[Person] = []  # each who has an incident or is watched, by need; else only `speaker`
+    people: list[Person] = []  # each who has an incident or is watched, by need; and always a user
+    topics: list[str] = []  # those that its latest messages match, the latest first
     is_group: bool = False  # several users write in it
 
 

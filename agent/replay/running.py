@@ -12,29 +12,35 @@ from rich.console import Console
 
 from agent.engine.engine import Outcome
 from agent.replay.analysing import Replay
-from agent.replay.csv_output import CsvOutput
+from agent.replay.csv_output import MessageRows, write_conversations
+from agent.replay.finished import Conversations
 from agent.replay.loading import Tally
 from agent.replay.recording import Order, Recording
+from agent.replay.report import write_report
 from agent.replay.summary import Findings, describe_input
 from agent.replay.terminal import make_console, showing_progress
 from agent.replay.view import View
 
 STDOUT = Path("-")
 
-Sink = Callable[[Sequence[Outcome]], None]
-
 
 @dataclass(frozen=True)
 class Outputs:
     json: bool
     csv: Path | None
+    conversations_csv: Path | None
     report: Path | None
     show: str  # all, alerts or none
     speed: float | None
 
     @property
-    def takes_stdout(self) -> bool:
-        return self.json or self.csv == STDOUT
+    def files(self) -> list[Path]:
+        return [path for path in (self.csv, self.conversations_csv, self.report) if path and path != STDOUT]
+
+    @property
+    def takes_stdout(self) -> int:
+        """How many of them write to it."""
+        return self.json + [self.csv, self.conversations_csv].count(STDOUT)
 
     @property
     def order(self) -> Order:
@@ -48,18 +54,17 @@ def run(replay: Replay, recording: Recording, tally: Tally, outputs: Outputs, lo
     page = log if outputs.takes_stdout else make_console(stderr=False)
     with ExitStack() as stack:
         findings = stack.enter_context(closing(Findings()))
-        sinks: list[Sink] = [findings.add]
+        conversations = stack.enter_context(closing(Conversations()))
+        receivers: list[Callable[[Sequence[Outcome]], None]] = [findings.add]
         if outputs.json:
-            sinks.append(_write_events)
+            receivers.append(_write_events)
         if outputs.csv:
-            sinks.append(CsvOutput(_open_csv(outputs.csv, stack), replay.model.emotions).show)
+            model = replay.model
+            receivers.append(MessageRows(_open_csv(outputs.csv, stack), model.emotions, model.signals).add)
         if outputs.show != "none":
-            sinks.append(View(page, alerts_only=outputs.show == "alerts").show)
-        report = None
-        if outputs.report:
-            from agent.ui.report import Report
-
-            report = stack.enter_context(Report(tally.files, replay.rules))
+            receivers.append(View(page, alerts_only=outputs.show == "alerts").show)
+        if outputs.report or outputs.conversations_csv:
+            receivers.append(conversations.add)
 
         batches: Iterable[Sequence[Outcome]] = replay.run(outputs.order)
         # Only the console that draws the bar can print around it, and data on a terminal would tear it.
@@ -68,14 +73,14 @@ def run(replay: Replay, recording: Recording, tally: Tally, outputs: Outputs, lo
             bar = Console(quiet=True, force_interactive=False)
         with showing_progress(bar, "Analysing", recording.messages) as advance:
             for batch in _paced(batches, outputs.speed) if outputs.speed else batches:
-                for sink in sinks:
-                    sink(batch)
-                if report:
-                    for outcome in batch:
-                        report.add(outcome)
+                for receive in receivers:
+                    receive(batch)
                 advance(len(batch))
-        if report and outputs.report:
-            report.write(outputs.report, describe_input(recording, tally))
+        if outputs.conversations_csv:
+            write_conversations(_open_csv(outputs.conversations_csv, stack), conversations)
+        if outputs.report:
+            notes = describe_input(recording, tally)
+            write_report(outputs.report, conversations, tally.files, replay.rules, replay.topics, notes)
         if not outputs.takes_stdout:
             findings.print_mix(page)
         findings.print_rules(page, replay.rules.rules, recording.conversations)

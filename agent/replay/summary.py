@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.engine.engine import Outcome
+from agent.engine.moods import mood_of
 from agent.engine.rules import Rule
 from agent.replay.loading import Tally
 from agent.replay.recording import Recording, temporary_database
@@ -27,19 +28,19 @@ class Findings:
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for analysis, alerts, _ in outcomes:
-            if analysis.cause:
+            if analysis.cause and mood_of(analysis.emotion) == "unhappy":
                 self._causes[analysis.cause.cause] += 1
             if analysis.message.role == "user":
                 self._emotions[analysis.emotion.emotion] += 1
-            for alert in alerts:
-                self._alerts[alert.rule] += 1
-                row = alert.rule, analysis.message.conversation_id
+            for rule in (rule for alert in alerts for rule in (alert.rule, *alert.also)):
+                self._alerts[rule] += 1
+                row = rule, analysis.message.conversation_id
                 self._fired.execute("INSERT OR IGNORE INTO fired VALUES (?, ?)", row)
 
     def print_mix(self, console: Console) -> None:
         if not (total := self._emotions.total()):
             return
-        table = _table("Users' emotions", "", "", "Causes", "")
+        table = _table("Users' emotions", "", "", "Causes of unhappiness", "")
         causes = [(name, count) for name, count in self._causes.most_common(8) if name != "none"]
         emotions = self._emotions.most_common(8)
         for row in range(max(len(emotions), len(causes))):
@@ -50,7 +51,7 @@ class Findings:
             right = [
                 cell
                 for name, count in causes[row : row + 1]
-                for cell in (safe_line(name), f"{count / total:>4.0%}")
+                for cell in (safe_line(name), f"{count / self._causes.total():>4.0%}")
             ]
             table.add_row(*left, *right)
         console.print()

@@ -9,13 +9,16 @@ from rich.text import Text
 
 from agent.engine.analysis import Alert, Analysis
 from agent.engine.engine import Outcome
+from agent.engine.moods import signals_of
+from agent.engine.rules.matching import SURE_OF_CAUSE
+from agent.history.people import WATCH_FROM_RISK
 from agent.replay.terminal import EMOTION_STYLES, SEVERITY_STYLES, safe_line
+from agent.replay.wall_clock import WallClock
 
 MAX_WIDTH = 120
 MAX_CHARACTERS = 1000
 _NARROW = 76  # below this, the text goes under its speaker
 _SPEAKER, _EMOTION = 15, 13
-_SURE_OF_CAUSE = 0.5
 _MARKS = {"info": "●", "warning": "▲", "critical": "■"}
 
 
@@ -24,8 +27,10 @@ class View:
         self._console, self._alerts_only = console, alerts_only
         self._width = min(console.width, MAX_WIDTH)
         self._conversation: str | None = None
+        self._has_heading = False
         self._day: date | None = None
-        self._cause = "none"
+        self._clock = WallClock()
+        self._causes: dict[tuple[str, str], str] = {}  # the last one shown for each person
 
     def show(self, outcomes: Iterable[Outcome]) -> None:
         lines = [line for outcome in outcomes for line in self._lines(outcome)]
@@ -35,22 +40,28 @@ class View:
             )
 
     def _lines(self, outcome: Outcome) -> Iterator[Text]:
+        analysis, message = outcome.analysis, outcome.analysis.message
+        if message.conversation_id != self._conversation:
+            self._conversation, self._has_heading = message.conversation_id, False
+            self._clock, self._causes = WallClock(), {}
+        moment = message.timestamp and self._clock.shown(message.timestamp)
         if self._alerts_only and not outcome.alerts:
             return
-        analysis, message = outcome.analysis, outcome.analysis.message
-        day = message.timestamp.date() if message.timestamp else None
-        if message.conversation_id != self._conversation:
-            self._conversation, self._cause = message.conversation_id, "none"
+        day = moment.date() if moment else None
+        if not self._has_heading:
             yield from self._heading(message.conversation_id, day)
         elif day and day != self._day:
             yield Text.assemble((f"{day:%a} {day.day} {day:%b %Y}", "dim"))
-        self._day = day
+        self._day, self._has_heading = day, True
 
-        clock = f"{message.timestamp:%H:%M}" if message.timestamp else f"{analysis.turn:>5}"
+        clock = f"{moment:%H:%M}" if moment else f"{analysis.turn:>5}"
         if not self._alerts_only:
             yield from self._message(analysis, clock)
         for alert in outcome.alerts:
-            yield from self._alert(alert, clock if self._alerts_only else "")
+            if alert.time and alert.time != message.timestamp:  # it fell due in the silence
+                yield from self._alert(alert, f"{self._clock.converted(alert.time):%H:%M}")
+            else:
+                yield from self._alert(alert, clock if self._alerts_only else "")
 
     def _heading(self, name: str, day: date | None) -> Iterator[Text]:
         when = f" {day:%a} {day.day} {day:%b %Y}" if day else ""
@@ -73,22 +84,36 @@ class View:
         text = Text.assemble(
             ("\n".join(filter(None, map(safe_line, said.splitlines()))), "" if is_user else "dim")
         )
-        cause = analysis.cause
-        if cause and cause.confidence >= _SURE_OF_CAUSE and cause.cause != self._cause:
-            self._cause = cause.cause
-            if cause.cause != "none":
-                text.append(f"  [{cause.cause}]", "cyan")
-        for topic in analysis.topics:
-            text.append(f"  #{topic}", "cyan")
+        for note, colour in self._notes(analysis):
+            text.append(f"  {note}", colour)
         if self._width < _NARROW:
             yield margin
             margin = Text(" " * len(clock) + " ")
         yield from self._beside(margin, ("│ ", style), text)
 
+    def _notes(self, analysis: Analysis) -> Iterator[tuple[str, str]]:
+        """Signals, a raised risk, the writer's cause where that changes, and topics."""
+        message, emotion, cause = analysis.message, analysis.emotion, analysis.cause
+        for signal in signals_of(emotion):
+            yield f"!{signal}", "green" if signal == "resolved" else "yellow"
+        if (emotion.risk or 0) >= WATCH_FROM_RISK:
+            yield f"risk={emotion.risk:.0%}", "red"
+        person = message.role, message.person_id
+        if (
+            cause
+            and cause.confidence >= SURE_OF_CAUSE
+            and cause.cause not in ("none", self._causes.get(person))
+        ):
+            self._causes[person] = cause.cause
+            yield f"[{cause.cause}]", "cyan"
+        for topic in analysis.topics:
+            yield f"#{topic}", "cyan"
+
     def _alert(self, alert: Alert, clock: str) -> Iterator[Text]:
         style = SEVERITY_STYLES[alert.severity]
         margin, bar = Text.assemble((f"{clock:5} ", "dim")), ("┃ ", style)
-        title = f"{_MARKS[alert.severity]} {alert.severity.upper()} {safe_line(alert.rule)}"
+        rules = ", ".join([alert.rule, *alert.also])
+        title = f"{_MARKS[alert.severity]} {alert.severity.upper()} {safe_line(rules)}"
         yield from self._beside(
             margin, bar, Text.assemble((title, f"bold {style}"), "  ", safe_line(alert.summary))
         )

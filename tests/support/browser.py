@@ -81,8 +81,8 @@ def sticks_out(page):
     return page.evaluate(
         """() => {
           const edge = document.documentElement.clientWidth + 1;
-          const clips = (it) => !it.matches(".pane, .transcript, .conversation-body, .queue-list, .alerts")
-            && getComputedStyle(it).overflowX !== "visible";
+          const panes = ".pane, .people, .transcript, .conversation-body, .queue-list, .alerts";
+          const clips = (it) => !it.matches(panes) && getComputedStyle(it).overflowX !== "visible";
           const isClipped = (it) => (it = it.parentElement) && (clips(it) || isClipped(it));
           return [...document.querySelectorAll("body *")]
             .filter((it) => it.checkVisibility() && it.getBoundingClientRect().right > edge && !isClipped(it))

@@ -69,6 +69,7 @@ class Script:
         signals=(),
         tags=(),
         reason=None,
+        topics=(),
     ):
         self._turns[conversation_id] += 1
         turn, at = self._turns[conversation_id], at or time.time()
@@ -81,16 +82,16 @@ class Script:
             turn,
             "scripted",
             Emotion(emotion, 0.88, scores, VALENCES[emotion], False, dict(signals), risk),
-            Cause(cause, 0.9, {cause: 0.9}, emotion, evidence) if role == "user" else None,
+            Cause(cause, 0.9, {cause: 0.9}, emotion, evidence, dict(topics)) if role == "user" else None,
             tags=self._tags[conversation_id],
         )
-        incident = alert and self._incident(message, alert, reason or f"{alert}-rule")
+        incident = alert and self.incident(message, alert, reason or f"{alert}-rule")
         alerts = [scripted_alert(analysis, alert, text[:160], incident, reason)] if alert else []
         self.messages.append((message, at))
         self.events += [(event, at) for event in events_of(analysis, alerts)]
         return self
 
-    def _incident(self, message, severity, reason):
+    def incident(self, message, severity, reason):
         person = (message.conversation_id, message.role, message.speaker)
         known = self._incidents.pop(person, None)
         if severity == "info":

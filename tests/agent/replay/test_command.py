@@ -3,6 +3,7 @@ import io
 import json
 import re
 import time
+from collections import Counter
 
 import pytest
 from click.testing import CliRunner
@@ -94,6 +95,17 @@ def test_csv_has_a_row_a_message_and_no_formulas(replay, tmp_path):
     rows = list(csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text("utf-8-sig"))))
     assert [row["text"] for row in rows] == [*(f"'{text}" for text in texts[:-1]), texts[-1]]
     assert all(row["conversation_id"] == "'=c" and -1 <= float(row["valence"]) <= 1 for row in rows)
+
+
+def test_the_conversations_csv_has_a_row_for_each(replay):
+    rows = list(csv.DictReader(io.StringIO(replay("--sample", "--conversations-csv", "-").stdout)))
+    sizes = Counter(message.conversation_id for message in SAMPLE_MESSAGES)
+    assert {row["conversation_id"]: int(row["messages"]) for row in rows} == sizes
+
+
+def test_two_outputs_cannot_share_a_place(replay, tmp_path):
+    for place in ("-", tmp_path / "out.csv"):
+        replay("--sample", "--csv", place, "--conversations-csv", place, status=2)
 
 
 def test_the_csv_can_be_replayed_again(replay):

@@ -1,70 +1,17 @@
 """The dashboard in Chromium, on a real `moodwire serve`."""
 
-import contextlib
 import re
+import signal
 import time
 
 import pytest
 from playwright.sync_api import expect
 
-from agent.history.database import FILE_NAME, connect, key_of
-from agent.history.erasure import Erasure, erase
+from agent.history.erasure import erase_now
 from tests.support.browser import HOSTILE, PHONE, sticks_out
 from tests.support.histories import Script
-from tests.support.serving import Serve, message
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory, tiny_bundle):
-    with Serve(tmp_path_factory.mktemp("serve"), model=tiny_bundle) as serve:
-        yield serve
-
-
-@contextlib.contextmanager
-def board(serve):
-    with contextlib.closing(connect(serve.data_dir / FILE_NAME)) as db, db:
-        db.execute("BEGIN IMMEDIATE")
-        yield db
-
-
-@pytest.fixture
-def serve(server):
-    with board(server) as db:
-        for table in ("conversations", "messages", "events", "tombstones"):
-            db.execute(f"DELETE FROM {table}")
-    return server
-
-
-@pytest.fixture
-def script(serve):
-    return (
-        Script()
-        .say("calm", "What are your hours?", speaker="kim")
-        .say("uneasy", "It has not come yet", "fear", speaker="dana", cause="delivery")
-        .say("cross", "Still broken", "anger", speaker="bo", cause="product_fault", alert="warning")
-        .say("furious", "Hello")
-        .say("furious", "One moment", speaker="max", role="agent")
-        .say("furious", "Charged twice!", "anger", cause="billing", alert="critical")
-        .write(serve.data_dir)
-    )
-
-
-@pytest.fixture
-def dashboard(serve, visitor):
-    def sign_in(place="", **settings):
-        page = visitor(**settings).open(serve.sign_in_link + place)
-        expect(page.locator("#connection")).to_have_text("Live")
-        return page
-
-    return sign_in
-
-
-def listed(page):
-    return page.locator(".queue-list .id")
-
-
-def opened(page):
-    return page.locator(".title .id")
+from tests.support.pages import database, listed, opened
+from tests.support.serving import message
 
 
 def test_the_sign_in_link_is_remembered_and_its_token_is_in_no_address(serve, script, visitor):
@@ -92,6 +39,19 @@ def test_a_wrong_token_is_refused_and_the_right_one_leads_to_the_linked_conversa
     expect(opened(page)).to_have_text("cross")
 
 
+@pytest.mark.parametrize("in_another_tab", [False, True])
+def test_opening_the_sign_in_link_as_the_form_advises_keeps_a_shared_link(
+    serve, script, visitor, in_another_tab
+):
+    person = visitor()
+    page = person.open(f"{serve.url}/#conversation=cross")
+    expect(page.get_by_label("Token")).to_be_visible()
+    signed_in = person.context.new_page() if in_another_tab else page
+    signed_in.goto(serve.sign_in_link)
+    for tab in (signed_in, page):
+        expect(opened(tab)).to_have_text("cross")
+
+
 def test_a_stale_link_signs_nobody_out(serve, script, dashboard):
     tab = dashboard().context.new_page()
     tab.goto(f"{serve.url}/#token=stale")
@@ -113,7 +73,7 @@ def test_conversations_are_sorted_by_need_in_words_and_move_live(serve, script, 
     expect(page).to_have_title("(2) moodwire")
 
     script.say("calm", "Useless!", "anger", speaker="kim").say(
-        "calm", "!", "anger", speaker="kim", alert="warning"
+        "calm", "!", "anger", speaker="kim", alert="warning", risk=0.6
     )
     script.write(serve.data_dir)
     expect(listed(page)).to_have_text(["furious", "cross", "calm", "uneasy"])
@@ -187,8 +147,8 @@ def test_an_alert_leads_to_its_message(serve, script, dashboard):
 def test_a_deleted_message_leaves_every_part_of_the_open_page(serve, script, dashboard):
     page = dashboard()
     expect(page.locator(".quotes")).to_contain_text("Charged twice!")
-    with board(serve) as db:
-        erase(db, Erasure(key_of("furious"), "m3", time.time()))
+    with database(serve) as db:
+        erase_now(db, "furious", "m3")
     expect(page.get_by_text("This message was deleted.")).to_be_visible()
     assert "Charged twice!" not in page.content()
 
@@ -219,9 +179,83 @@ def test_a_typed_message_is_analysed_in_a_conversation_of_its_own(serve, script,
     expect(page.locator("#trial-result .chip-label")).to_have_text(emotion.capitalize())
     assert serve.conversation("furious")["turns"] == 3
 
-    page.get_by_role("button", name="Start over").click()
     expect(listed(page)).to_have_count(4)
+
+    page.get_by_role("button", name="Start over").click()
+    expect(opened(page)).to_have_text("furious")
     assert serve.conversation(trial) is None
+
+
+def test_a_tried_message_is_in_nobodys_queue_and_goes_with_the_page(serve, script, dashboard):
+    page, colleague = dashboard(), dashboard()
+    page.locator("#trial-text").fill("You charged me twice!")
+    page.keyboard.press("Enter")
+    expect(page.locator(".byline .name")).to_have_text(["Test user"])
+    trial = opened(page).inner_text()
+    script.say("later", "Hello").write(serve.data_dir)
+    expect(listed(colleague).filter(has_text="later")).to_be_visible()
+    expect(listed(colleague)).to_have_count(5)
+
+    page.reload()
+    expect(opened(page)).to_have_text("furious")
+    serve.wait_for(lambda: serve.conversation(trial) is None, "the trial to be erased")
+
+
+def test_a_forgotten_persons_name_leaves_even_the_screen_readers_line(serve, script, dashboard):
+    page = dashboard()
+    script.say("private", "No!", "anger", speaker="Zoltan", alert="critical").write(serve.data_dir)
+    expect(page.locator("#announcer")).to_contain_text("Zoltan")
+    page.get_by_role("link", name="Zoltan shows anger.").click()
+    expect(opened(page)).to_have_text("private")
+    page.get_by_role("button", name="Forget…").click()
+    page.get_by_role("button", name="Forget it").click()
+    expect(page.locator("#announcer")).to_be_empty()
+    expect(opened(page)).to_have_text("furious")
+    assert not re.search("Zoltan|>private<", page.content())
+
+
+def test_on_a_phone_a_new_critical_is_called_out_over_the_open_conversation(serve, script, dashboard):
+    page = dashboard("&conversation=calm", **PHONE)
+    expect(opened(page)).to_have_text("calm")
+    script.say("new", "I will sue", "anger", speaker="zoe", alert="critical")
+    script.say("mild", "Hm", "anger", alert="warning").write(serve.data_dir)
+    call = page.locator("#call-out").get_by_role("link", name="zoe shows anger.")
+    expect(call).to_be_in_viewport()
+    call.tap()
+    expect(opened(page)).to_have_text("new")
+    expect(page.locator("#call-out")).to_be_hidden()
+
+
+def test_a_hung_server_is_named_within_seconds_and_an_action_shows_its_progress(serve, script, visitor):
+    person = visitor()
+    person.context.clock.install()
+    page = person.open(serve.sign_in_link)
+    handle = page.get_by_role("button", name="Mark handled")
+    expect(handle).to_be_visible()
+    serve.process.send_signal(signal.SIGSTOP)
+    try:
+        handle.click()
+        expect(handle).to_have_attribute("aria-busy", "true")
+        page.clock.fast_forward(7000)
+        expect(page.locator("#connection")).to_have_text("No answer")
+        expect(page.get_by_text("this page is out of date")).to_be_visible()
+    finally:
+        serve.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#connection")).to_have_text("Live")
+    expect(page.get_by_role("button", name="Reopen")).to_be_enabled()
+
+
+def test_each_platform_shows_its_state_and_its_problem(serve, visitor):
+    platforms = [
+        {"name": "slack", "state": "connected", "problem": None, "last_message": "2026-01-05T10:00:00Z"},
+        {"name": "discord", "state": "refused", "problem": "Turn on the intent.", "last_message": None},
+    ]
+    person = visitor(**PHONE)
+    person.context.route("**/v1/platforms", lambda route: route.fulfill(json={"platforms": platforms}))
+    page = person.open(serve.sign_in_link)
+    expect(page.locator("#platforms li")).to_have_text(["Slack connected", "Discord refused"])
+    expect(page.locator("#platform-problems")).to_have_text("Discord: Turn on the intent.")
+    assert sticks_out(page) == []
 
 
 def test_a_refused_message_stays_in_the_box_with_the_reason(dashboard):
@@ -235,7 +269,7 @@ def test_a_refused_message_stays_in_the_box_with_the_reason(dashboard):
 def test_the_queue_can_be_worked_through_by_keyboard(serve, script, dashboard):
     page = dashboard()
     expect(opened(page)).to_have_text("furious")
-    for key in ("/", "Tab", "ArrowDown", "Enter"):
+    for key in ("/", "Tab", "Tab", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(opened(page)).to_have_text("cross")
     expect(page.get_by_role("group", name="Transcript")).to_be_focused()
@@ -261,16 +295,20 @@ def test_arrows_move_among_alerts_and_among_causes(serve, script, dashboard):
     page.locator(".alert").first.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator(".verdict")).to_contain_text("Product fault")
-    page.get_by_role("group", name="Transcript").press("Tab")
-    page.keyboard.press("ArrowDown")
+    page.locator(".why[tabindex='0']").press("ArrowDown")
     expect(page.locator(".verdict")).to_contain_text("Delivery")
 
 
-def test_a_handled_conversation_can_be_reopened(script, dashboard):
+def test_handled_outlasts_a_double_click_and_an_ok_and_can_be_undone(serve, script, dashboard):
     page = dashboard()
-    page.get_by_role("button", name="Mark handled").click()
+    page.get_by_role("button", name="Mark handled").dblclick(delay=100)
     expect(page).to_have_title("(1) moodwire")
-    expect(page.locator(".alert").first).to_contain_text("handled")
+    expect(page.locator(".alert").first).to_contain_text("Handled")
+    script.say("furious", "ok", risk=0.7).write(serve.data_dir)
+    expect(page.locator(".text").last).to_have_text("ok")
+    expect(page.locator(".title .badge")).to_have_text("Handled")
+    expect(page.locator(".raised .badge")).to_have_text(["Critical", "Handled"])
+    expect(page.locator(".alert").first).to_contain_text("Handled")
     page.get_by_role("button", name="Reopen").click()
     expect(page.locator(".title .badge")).to_have_text("Critical")
 
@@ -284,7 +322,7 @@ def test_markup_in_texts_names_and_ids_stays_text(serve, dashboard):
     expect(page.locator(".alert blockquote")).to_have_text(HOSTILE[::-1])
     for alert, hostile in zip(page.locator(".alert").all(), HOSTILE[::-1], strict=True):
         alert.click()
-        for place in (".title h2", ".title .id", ".text", ".legend bdi", "[aria-selected=true] .preview"):
+        for place in (".title h2", ".text", ".legend bdi", "[aria-selected=true] .preview"):
             expect(page.locator(place)).to_have_text(hostile)
     assert page.evaluate("window.ran") is None
     assert page.locator("main img, main script, [onload]").count() == 0
@@ -292,7 +330,9 @@ def test_markup_in_texts_names_and_ids_stays_text(serve, dashboard):
 
 def test_a_phone_shows_one_pane_at_a_time_whatever_the_length_of_names(serve, script, dashboard):
     long = "W" * 250
-    script.say(long, long, "anger", speaker=long, cause=long, alert="critical").write(serve.data_dir)
+    script.say(long, long, "anger", speaker=long, cause=long, alert="critical", risk=0.9).write(
+        serve.data_dir
+    )
     page = dashboard(**PHONE)
     expect(listed(page).first).to_have_text(long)
     assert sticks_out(page) == []

@@ -1,17 +1,30 @@
-const SILENT_SECONDS = 45; // the server sends a comment after 15 without news
+import { hasStatus } from "./api.js";
+
+const STALLED_SECONDS = 6; // the server sends a comment after 2 without news
+const DEAD_SECONDS = 30; // a large snapshot may take longer than a stall
 const LONGEST_RETRY_SECONDS = 8;
+
+/** @typedef {"live" | "stalled" | "lost" | "paused" | "refused"} FeedState */
 
 /** Follows /v1/feed for as long as it takes. Every new connection starts with a snapshot. */
 export class Feed {
+  /** @type {AbortController | null} */
   #following = null;
 
-  /** `onState` hears "live", "lost", "paused" or "refused". */
+  /**
+   * @param {import("./api.js").Api} api
+   * @param {{onChanges: (changes: Changes, isSnapshot: boolean) => void, onState: (state: FeedState) => void}} to
+   */
   constructor(api, { onChanges, onState }) {
-    Object.assign(this, { api, onChanges, onState });
+    this.api = api;
+    this.onChanges = onChanges;
+    this.onState = onState;
   }
 
   start() {
-    if (!this.#following) this.#follow((this.#following = new AbortController()).signal);
+    if (this.#following) return;
+    this.#following = new AbortController();
+    this.#follow(this.#following.signal);
   }
 
   pause() {
@@ -20,16 +33,20 @@ export class Feed {
     this.onState("paused");
   }
 
+  /** @param {AbortSignal} stopped */
   async #follow(stopped) {
     for (let seconds = 0.5; !stopped.aborted; seconds = Math.min(2 * seconds, LONGEST_RETRY_SECONDS)) {
       try {
-        for await (const { event, data } of this.#events(stopped)) {
+        let hasSnapshot = false;
+        for await (const { event, data } of this.#frames(stopped)) {
+          hasSnapshot ||= event === "snapshot";
+          if (!hasSnapshot) continue;
           seconds = 0.5;
-          if (event === "snapshot") this.onState("live");
-          this.onChanges(JSON.parse(data), event === "snapshot");
+          if (data) this.onChanges(JSON.parse(data), event === "snapshot");
+          this.onState("live");
         }
       } catch (error) {
-        if (error.status === 401) return this.onState("refused");
+        if (hasStatus(error, 401)) return this.onState("refused");
       }
       if (stopped.aborted) return;
       this.onState("lost");
@@ -37,29 +54,35 @@ export class Feed {
     }
   }
 
-  async *#events(stopped) {
-    // After a sleep or a change of network, a dead connection can look open for a long time.
+  /** @param {AbortSignal} stopped */
+  async *#frames(stopped) {
+    // A hung server, a sleep or a change of network leaves a dead connection looking open.
     const connection = new AbortController();
-    const watch = () => setTimeout(() => connection.abort(), SILENT_SECONDS * 1000);
-    let watchdog = watch();
+    const watch = () => [
+      setTimeout(() => this.onState("stalled"), STALLED_SECONDS * 1000),
+      setTimeout(() => connection.abort(), DEAD_SECONDS * 1000),
+    ];
+    let watchdogs = watch();
     try {
       const reader = (await this.api.feed(AbortSignal.any([stopped, connection.signal]))).getReader();
       let unread = "";
-      for (let chunk; !(chunk = await reader.read()).done;) {
-        clearTimeout(watchdog);
-        watchdog = watch();
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        watchdogs.forEach(clearTimeout);
+        watchdogs = watch();
         const frames = (unread + chunk.value).split("\n\n");
-        unread = frames.pop();
-        yield* frames.map(fieldsOf).filter((fields) => fields.data);
+        unread = frames.pop() ?? "";
+        yield* frames.map(parsed);
       }
     } finally {
-      clearTimeout(watchdog);
+      watchdogs.forEach(clearTimeout);
       connection.abort();
     }
   }
 }
 
-function fieldsOf(frame) {
+/** @param {string} frame @returns {{event?: string, data?: string}} */
+function parsed(frame) {
+  /** @param {string} line */
   const field = (line) => [line.slice(0, line.indexOf(":")), line.slice(line.indexOf(":") + 1).trimStart()];
   return Object.fromEntries(frame.split("\n").map(field));
 }

@@ -1,7 +1,7 @@
 import { byId } from "../shared/dom.js";
 import { keep, recall } from "../shared/preferences.js";
 import { link, route } from "../shared/route.js";
-import { Api } from "./api.js";
+import { Api, hasStatus } from "./api.js";
 
 const WRONG_TOKEN = "That token is not the one this server has.";
 
@@ -10,17 +10,20 @@ export async function signIn() {
   byId("sign-out").addEventListener("click", signOut);
   // A sign-in link pasted into an open tab loads nothing by itself.
   addEventListener("hashchange", () => route().token && location.reload());
-  addEventListener(
-    "storage",
-    ({ key, newValue }) => key === "moodwire.token" && !newValue && location.reload(),
-  );
+  // Another tab has signed out, or has signed in while this one asks for the token.
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === "moodwire.token" && (!newValue || !byId("sign-in").hidden)) location.reload();
+  });
 
   const { token: linked, ...place } = route();
-  if (linked) history.replaceState(null, "", link(place));
-  let token = [linked, recall("token")].find(Boolean);
+  // The form's advice is to open the sign-in link, which knows nothing of where the reader was going.
+  if (linked)
+    history.replaceState(null, "", Object.keys(place).length ? link(place) : (recall("wanted") ?? "#"));
+  let token = linked ?? recall("token");
   // A stale link must not sign out someone whose own token is good.
   if (linked && (await isRefused(linked))) token = recall("token") ?? linked;
   while (!token || (await isRefused(token))) token = await askForToken(token ? WRONG_TOKEN : "");
+  keep("wanted", null);
   keep("token", token);
   byId("sign-in").hidden = true;
   document.body.toggleAttribute("data-signed-in", true);
@@ -30,20 +33,25 @@ export async function signIn() {
 /** Loading the page again also drops every transcript from its memory. */
 function signOut() {
   keep("token", null);
+  history.replaceState(null, "", "#");
   location.reload();
 }
 
+/** @param {string} token */
 async function isRefused(token) {
   if (!/^[!-~]+$/.test(token)) return true; // it would not fit in a header
   return new Api(token).check().then(
     () => false,
-    (error) => error.status === 401,
+    (error) => hasStatus(error, 401),
   );
 }
 
+/** @param {string} refusal @returns {Promise<string>} */
 function askForToken(refusal) {
-  const [form, input] = [byId("sign-in"), byId("token")];
+  const [form, input] = [byId("sign-in"), byId("token", "input")];
+  if (location.hash) keep("wanted", link(route()));
   form.hidden = false;
+  form.ariaBusy = null;
   byId("refusal").textContent = refusal;
   input.focus();
   return new Promise((resolve) => {
@@ -51,6 +59,7 @@ function askForToken(refusal) {
       event.preventDefault();
       const typed = input.value.trim();
       input.value = "";
+      form.ariaBusy = "true";
       resolve(new URLSearchParams(typed.split("#")[1]).get("token") ?? typed);
     };
   });

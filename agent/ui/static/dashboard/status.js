@@ -1,30 +1,45 @@
-import { byId } from "../shared/dom.js";
+import { byId, say } from "../shared/dom.js";
 
-const STATES = { connecting: "Connecting…", live: "Live", lost: "Offline", paused: "Paused" };
-const LOST = "The connection to moodwire is lost, so this page is out of date. Trying again…";
+const STATES = {
+  connecting: { name: "Connecting…", banner: "" },
+  live: { name: "Live", banner: "" },
+  paused: { name: "Paused", banner: "" },
+  stalled: {
+    name: "No answer",
+    banner: "moodwire does not answer, so this page is out of date. Waiting for it…",
+  },
+  lost: {
+    name: "Offline",
+    banner: "The connection to moodwire is lost, so this page is out of date. Trying again…",
+  },
+};
 const COMPLAINT_SECONDS = 8;
 
 /** Says whether the page can be trusted: in its bar, in a banner and in its tab's title. */
 export class Status {
+  /** @type {keyof typeof STATES} */
   #state = "connecting";
-  #alerted = 0;
+  #inNeed = 0;
   #complaint = "";
-  #forget;
+  #forget = 0;
 
   constructor() {
     this.#draw();
   }
 
+  /** @param {keyof typeof STATES} state */
   setConnection(state) {
     this.#state = state;
     this.#draw();
   }
 
-  setAlerted(conversations) {
-    this.#alerted = conversations;
+  /** @param {number} conversations */
+  setInNeed(conversations) {
+    this.#inNeed = conversations;
     this.#draw();
   }
 
+  /** @param {string} text */
   complain(text) {
     this.#complaint = text;
     this.#draw();
@@ -33,12 +48,11 @@ export class Status {
   }
 
   #draw() {
-    const say = (element, text) => element.textContent === text || (element.textContent = text);
+    const { name, banner } = STATES[this.#state];
     byId("connection").dataset.state = this.#state;
-    say(byId("connection"), STATES[this.#state]);
-    say(byId("problem"), this.#complaint || (this.#state === "lost" ? LOST : ""));
-    const prefix =
-      this.#state !== "live" ? `${STATES[this.#state]} · ` : this.#alerted ? `(${this.#alerted}) ` : "";
+    say(byId("connection"), name);
+    say(byId("problem"), this.#complaint || banner);
+    const prefix = this.#state !== "live" ? `${name} · ` : this.#inNeed ? `(${this.#inNeed}) ` : "";
     document.title = `${prefix}moodwire`;
   }
 }

@@ -1,22 +1,34 @@
+import { hasStatus } from "./api.js";
+
 const REST_MILLISECONDS = 300;
 const RETRY_MILLISECONDS = 3000;
 
 /** Keeps one conversation's transcript fresh, with one request at a time however fast it changes. */
 export class Watcher {
-  id = null;
-  #round = { isStale: false };
+  #round = { id: "", isStale: false, isRunning: false };
 
-  /** `onTranscript` gets null when the conversation does not exist. */
+  /**
+   * `onTranscript` gets null when the conversation does not exist.
+   * @param {import("./api.js").Api} api
+   * @param {{onTranscript: (conversation: Conversation | null) => void, onError: (error: Error) => void}} to
+   */
   constructor(api, { onTranscript, onError }) {
-    Object.assign(this, { api, onTranscript, onError });
+    this.api = api;
+    this.onTranscript = onTranscript;
+    this.onError = onError;
   }
 
+  get id() {
+    return this.#round.id;
+  }
+
+  /** @param {string} id empty for none */
   watch(id) {
-    this.id = id;
     this.#round = { id, isStale: false, isRunning: false };
     this.#refresh();
   }
 
+  /** @param {Changes} changes @param {boolean} isSnapshot */
   notice({ conversations, removed }, isSnapshot) {
     const isTouched = removed.includes(this.id) || conversations.some((it) => it.conversation_id === this.id);
     if (isSnapshot || isTouched) this.#refresh();
@@ -31,7 +43,7 @@ export class Watcher {
       round.isStale = false;
       const answer = await this.api
         .conversation(round.id)
-        .catch((error) => (error.status === 404 ? null : error));
+        .catch((/** @type {Error} */ error) => (hasStatus(error, 404) ? null : error));
       if (round !== this.#round) return;
       const hasFailed = answer instanceof Error;
       if (hasFailed) this.onError(answer);

@@ -1,41 +1,66 @@
-import { h } from "../shared/dom.js";
-import { counted, labelName, number, percent } from "../shared/format.js";
-import { emotionChip, meter, tone } from "../shared/marks.js";
-import { card, listLink } from "./card.js";
+// The cards that count labels. Each bar leads to the messages behind it.
 
-const BARS_SHOWN = 8;
+import { card, countsOf, shareBars } from "../shared/cards.js";
+import { counted, namesACause, percent } from "../shared/format.js";
+import { emotionChip, tone } from "../shared/marks.js";
+import { incidentReasons, listLink, unhappyCauses } from "./scope.js";
 
-export function emotionCard({ judged }, { emotions }, whose) {
-  const describe = ({ label, count, valence }) => ({
-    name: emotionChip({ emotion: label, valence: valence / count }),
-    colour: tone(label),
-  });
-  return card("Emotions", `Share of ${whose}`, bars(emotions, judged.length, "emotion", describe));
-}
-
-/** Null for a bundle that gives emotions only. */
-export function causeCard({ judged }, { causes }) {
-  if (!judged.some((line) => line.cause)) return null;
-  const named = causes.reduce((sum, { count }) => sum + count, 0);
+/** @param {Scope} scope */
+export function reasonCard(scope) {
+  const incidents = incidentReasons(scope.parts);
   return card(
-    "Causes",
-    named ? `Share of the ${counted(named, "message")} with a cause` : "No cause of trouble was found.",
-    bars(causes, named, "cause", ({ label }) => ({ name: labelName(label) })),
+    "Why people needed someone",
+    incidents.length
+      ? `Share of ${counted(incidents.length, "incident")}; one may have several reasons`
+      : "Nobody did.",
+    shareBars(countsOf(incidents.flat()), incidents.length, (rule) => ({
+      href: listLink(scope, `reason:${rule}`),
+    })),
   );
 }
 
-function bars(totals, whole, kind, describe) {
-  const rows = totals.map((total) => {
-    const { name, colour } = describe(total);
-    return h(
-      colour ? "a.share.toned" : "a.share",
-      { ...colour, href: listLink(`${kind}:${total.label}`) },
-      h("span.share-name", name),
-      meter(total.count / totals[0].count),
-      h("strong.figure", percent(total.count / whole)),
-      h("span.figure", number(total.count)),
-    );
-  });
-  const rest = rows.splice(BARS_SHOWN);
-  return h("div.shares", rows, rest.length > 0 && h("details", h("summary", `${rest.length} more`), rest));
+/** Null for a bundle that gives emotions only. @param {Scope} scope */
+export function causeCard(scope) {
+  if (!scope.judged.some((line) => line.cause)) return null;
+  const causes = unhappyCauses(scope.judged);
+  const named = causes.filter(namesACause);
+  const rest =
+    named.length < causes.length ? `; ${percent(1 - named.length / causes.length)} have no clear cause` : "";
+  return card(
+    "What made people unhappy",
+    causes.length
+      ? `Share of ${counted(causes.length, "unhappy message")}${rest}`
+      : "No message was unhappy.",
+    shareBars(countsOf(named), causes.length, (cause) => ({ href: listLink(scope, `cause:${cause}`) })),
+  );
+}
+
+/** @param {Scope} scope @param {string} whose */
+export function emotionCard(scope, whose) {
+  const felt = Map.groupBy(scope.judged, (line) => line.emotion.emotion);
+  /** @param {string} label */
+  const describe = (label) => {
+    const valences = (felt.get(label) ?? []).map((line) => line.emotion.valence);
+    const name = emotionChip(label, valences.reduce((a, b) => a + b) / valences.length);
+    return { name, colour: tone(label), href: listLink(scope, `emotion:${label}`) };
+  };
+  const counts = countsOf(scope.judged.map((line) => line.emotion.emotion));
+  return card("Emotions", `Share of ${whose}`, shareBars(counts, scope.judged.length, describe));
+}
+
+/** @param {Scope} scope @param {string[]} topics */
+export function topicCard(scope, topics) {
+  if (!topics.length) return null;
+  const { parts, judged, hasMany } = scope;
+  const units = hasMany ? parts.map((part) => part.judged) : judged.map((line) => [line]);
+  const counts = countsOf(units.flatMap((lines) => [...new Set(lines.flatMap((line) => line.topics))]));
+  return card(
+    "Topics",
+    `Share of ${hasMany ? "conversations" : "messages"} that bring each up`,
+    shareBars(
+      topics.map((topic) => [topic, counts.get(topic) ?? 0]),
+      units.length,
+      (topic) => ({ href: counts.has(topic) ? listLink(scope, `topic:${topic}`) : undefined }),
+    ),
+  );
 }

@@ -1,87 +1,92 @@
-import { h } from "../shared/dom.js";
+import { offer, offerTags, tagsAmong } from "../shared/choices.js";
+import { byId, fill, h } from "../shared/dom.js";
 import { number } from "../shared/format.js";
-import { badge, MOOD_THRESHOLD } from "../shared/marks.js";
-import { card, listLink, table } from "./card.js";
-import { conversationHeadlines, messageHeadlines } from "./headlines.js";
-import { causeCard, emotionCard } from "./mix.js";
-import { peopleCard } from "./people.js";
-import { periodsOf } from "./periods.js";
-import { trendChart, trendTable } from "./trend.js";
-import { worstCard } from "./worst.js";
+import { headlines } from "./headlines.js";
+import { causeCard, emotionCard, reasonCard, topicCard } from "./mix.js";
+import { PeriodChoice } from "./period-choice.js";
+import { peopleCard, ruleCard, tagCard } from "./tables.js";
+import { trendCard } from "./trend.js";
+import { momentCard, needCard } from "./worst.js";
 
-// With fewer, as in the export of one group chat, shares of conversations say nothing.
-const MANY_CONVERSATIONS = 5;
 const SOURCES_SHOWN = 3;
 
-export function overview(recording, counts, clock) {
-  const whose = recording.hasUsers ? "users’ messages" : "messages";
-  if (!recording.conversations.length) {
-    return [
-      heading(recording, clock),
-      h("p.empty", "There are no messages in this recording."),
+export class Overview {
+  /** @type {Scope | undefined} */
+  #shown;
+  #tag = h("select", { "aria-label": "Tag" });
+  #by = h("select", { "aria-label": "Split by" });
+  #figures = h("div.figures");
+
+  /** @param {Recording} recording @param {Clock} clock @param {(change: Place) => void} choose */
+  constructor(recording, clock, choose) {
+    this.recording = recording;
+    this.clock = clock;
+    this.tags = tagsAmong(recording.conversations);
+    this.period = new PeriodChoice(recording.span, clock, choose);
+    this.#tag.addEventListener("change", () => choose({ tag: this.#tag.value }));
+    this.#by.addEventListener("change", () => {
+      const top = scrollY;
+      choose({ by: this.#by.value });
+      scrollTo(0, top);
+      this.#by.focus({ preventScroll: true });
+    });
+    const choices = h("div.scope", this.period.element, this.#tag);
+    fill(
+      byId("overview"),
+      h("div.heading", titleLine(recording, clock), choices),
+      this.#figures,
       foot(recording),
-    ];
+    );
   }
-  const hasMany = recording.conversations.length >= MANY_CONVERSATIONS;
-  return [
-    heading(recording, clock),
-    hasMany ? conversationHeadlines(recording, counts) : messageHeadlines(recording),
-    h("div.cards", trendCard(recording, whose, clock), emotionCard(recording, counts, whose)),
-    h("div.cards", worstCard(recording, clock), causeCard(recording, counts)),
-    !hasMany && peopleCard(recording),
-    counts.rules.length > 0 && ruleCard(recording, counts, hasMany),
-    foot(recording),
-  ];
+
+  /** @param {Scope} scope */
+  show(scope) {
+    if (scope === this.#shown) return;
+    this.#shown = scope;
+    this.period.show(scope.place);
+    offerTags(this.#tag, this.tags, scope.place.tag);
+    const { conversations, hasUsers, topics, rules } = this.recording;
+    if (!scope.parts.length) {
+      const where = conversations.length ? "for this period and tag" : "in this recording";
+      return void fill(this.#figures, h("p.empty", `There are no messages ${where}.`));
+    }
+    const whose = hasUsers ? "users’ messages" : "messages";
+    fill(
+      this.#figures,
+      headlines(scope),
+      h("div.cards", needCard(scope), reasonCard(scope)),
+      h("div.cards", trendCard(scope, whose, this.clock), causeCard(scope)),
+      h("div.cards", momentCard(scope, this.clock), emotionCard(scope, whose)),
+      h("div.cards", this.#tagCard(scope), topicCard(scope, topics)),
+      !scope.hasMany && peopleCard(scope),
+      ruleCard(scope, rules),
+    );
+  }
+
+  /** Unless another is chosen, it splits by the first tag that tells conversations apart. @param {Scope} scope */
+  #tagCard(scope) {
+    const names = [...this.tags.keys()];
+    if (!names.length) return null;
+    const name = scope.place.by ?? names.find((it) => (this.tags.get(it)?.size ?? 0) > 1) ?? names[0];
+    const choices = names.map((value) => ({ value, name: `Split by ${value}` }));
+    offer(this.#by, choices, name).classList.remove("narrows");
+    return tagCard(scope, name, this.#by);
+  }
 }
 
-function heading({ sources, conversations }, clock) {
-  const moments = conversations.flatMap(({ messages }) => messages.flatMap((line) => line.timestamp ?? []));
-  const ends = moments.length ? [Math.min, Math.max].map((pick) => moments.reduce((a, b) => pick(a, b))) : [];
+/** @param {Recording} recording @param {Clock} clock */
+function titleLine({ sources, span }, clock) {
   const unnamed = sources.length - SOURCES_SHOWN;
   const names =
     sources.slice(0, SOURCES_SHOWN).join(", ") + (unnamed > 0 ? ` and ${number(unnamed)} more` : "");
-  return h(
-    "div.heading",
-    h("h2", names || "Recorded chats"),
-    h("p.quiet", [...new Set(ends.map(clock.date))].join(" to ")),
-  );
+  return [h("h2", names || "Recorded chats"), h("p.quiet", [...new Set(span.map(clock.date))].join(" to "))];
 }
 
-function trendCard(recording, whose, clock) {
-  const { periods, per, untimed } = periodsOf(recording, clock);
-  const key = (mood, name) => h("span", { "data-mood": mood }, name);
-  return card(
-    "Trend",
-    `Share of ${whose} ${per}` + (untimed ? `, leaving out ${number(untimed)} without a time` : ""),
-    h("div.key", key("pleased", "Pleased, above"), key("unhappy", "Unhappy, below"), key("volume", "Volume")),
-    trendChart(periods),
-    h("details", h("summary", "Show as a table"), trendTable(periods)),
-  );
-}
-
-function ruleCard({ conversations, messages }, { rules, filters }, hasMany) {
-  const [unit, whole] = hasMany ? ["conversations", conversations.length] : ["messages", messages];
-  const row = ({ label, severity, count }) => [
-    h("span.rule-cell", badge(severity), count ? h("a", { href: listLink(`rule:${label}`) }, label) : label),
-    number(count),
-    ((100 * count) / whole).toFixed(1),
-    number(filters.get(`rule:${label}`)?.size ?? 0),
-  ];
-  const figures = table(["Rule", "Alerts", `Per 100 ${unit}`, "Conversations"], rules.map(row));
-  return card("Rules", "What each would have fired, had this been live", figures);
-}
-
-function foot({ notes, model, version, masked }) {
-  const sentences = [
-    ...notes,
-    `A message is unhappy when its mood, from −1 to +1, is below −${MOOD_THRESHOLD}, and pleased above +${MOOD_THRESHOLD}. ` +
-      "A conversation turned around if the person behind its gravest alert ended pleased. Times are as recorded.",
-    masked && "E-mail addresses, phone numbers and card numbers in the messages are masked.",
-    `Emotions and causes are a model’s estimates, and some are wrong. Made by moodwire ${version}` +
-      (model ? ` with the model ${model}.` : "."),
-  ];
+/** @param {Recording} recording */
+function foot({ notes, model, version }) {
+  const made = `Made by moodwire ${version}${model && ` with the model ${model}`}.`;
   return h(
     "footer.quiet",
-    sentences.filter(Boolean).map((sentence) => h("p", sentence)),
+    [...notes, `All of this is a model’s estimate, and some is wrong. ${made}`].map((it) => h("p", it)),
   );
 }

@@ -1,69 +1,39 @@
-import { fill, h, onWidth, svg } from "../shared/dom.js";
+import { card, table } from "../shared/cards.js";
+import { columnChart } from "../shared/columns.js";
+import { h } from "../shared/dom.js";
 import { counted, number, percent } from "../shared/format.js";
-import { table } from "./card.js";
+import { periodsOf } from "./periods.js";
+import { listLink } from "./scope.js";
 
-const TREND = { height: 250, left: 46, top: 10, bottom: 64, volume: 24, widestBar: 44 };
+/** @param {RecordedLine[]} lines @param {Mood} mood */
+export const shareOf = (lines, mood) =>
+  lines.filter((line) => line.mood === mood).length / (lines.length || 1);
 
-const shareOf = (period, mood) => period[mood] / (period.total || 1);
-
-/** Pleased messages rise from the line and unhappy ones hang below it. A strip beneath shows the volume. */
-export function trendChart(periods) {
-  const canvas = h("div.trend");
-  onWidth(canvas, (width) => fill(canvas, trendPicture(periods, width)));
-  return canvas;
-}
-
-function trendPicture(periods, width) {
-  const reach = (mood) =>
-    Math.max(0.1, Math.ceil(Math.max(...periods.map((it) => shareOf(it, mood))) * 10) / 10);
-  const [up, down] = [reach("pleased"), reach("unhappy")];
-  const y = (share) => TREND.top + ((up - share) / (up + down)) * (TREND.height - TREND.top - TREND.bottom);
-  const pitch = (width - TREND.left) / periods.length;
-  const bar = Math.min(TREND.widestBar, pitch * 0.72);
-  const busiest = Math.max(...periods.map((it) => it.total));
-  const labelEvery = Math.ceil((Math.max(...periods.map((it) => it.label.length)) * 7 + 14) / pitch);
-  const floor = TREND.height - 22;
-
-  const column = (period, index) => {
-    const middle = TREND.left + pitch * (index + 0.5);
-    const block = (top, bottom) => ({ x: middle - bar / 2, width: bar, y: top, height: bottom - top, rx: 2 });
-    const shares = ["unhappy", "pleased"].map((mood) => `${percent(shareOf(period, mood))} ${mood}`);
-    const isLabelled = index % labelEvery === 0 && middle + period.label.length * 3.2 < width;
-    return svg(
-      "g.column",
-      svg("title", `${period.title}: ${[counted(period.total, "message"), ...shares].join(", ")}`),
-      svg("rect.target", { x: middle - pitch / 2, width: pitch, height: floor }),
-      svg("rect", { "data-mood": "pleased", ...block(y(shareOf(period, "pleased")), y(0)) }),
-      svg("rect", { "data-mood": "unhappy", ...block(y(0), y(-shareOf(period, "unhappy"))) }),
-      svg("rect.volume", block(floor - (period.total / busiest) * TREND.volume, floor)),
-      isLabelled && svg("text.middle", { x: middle, y: TREND.height - 5 }, period.label),
-    );
-  };
-  return svg(
-    "svg",
-    {
-      width,
-      height: TREND.height,
-      role: "img",
-      "aria-label": "The trend. Its figures are in the table below.",
-    },
-    [up, 0, -down].map((share) => [
-      svg("path.rule", { d: `M${TREND.left} ${y(share)}H${width}` }),
-      svg("text.end", { x: TREND.left - 8, y: y(share) + 4 }, percent(Math.abs(share))),
-    ]),
-    periods.map(column),
-    svg("path.zero", { d: `M${TREND.left} ${y(0)}H${width}` }),
-  );
-}
-
-export function trendTable(periods) {
-  const cells = (period) => [
-    number(period.total),
-    percent(shareOf(period, "unhappy")),
-    percent(shareOf(period, "pleased")),
-  ];
-  return table(
-    ["Period", "Messages", "Unhappy", "Pleased"],
-    periods.filter((period) => period.total).map((period) => [period.title, ...cells(period)]),
+/** @param {Scope} scope @param {string} whose @param {Clock} clock */
+export function trendCard(scope, whose, clock) {
+  const { periods, per, untimed } = periodsOf(scope.judged, clock);
+  const columns = periods.map(({ label, title, filter, lines }) => {
+    const [up, down, volume] = [shareOf(lines, "pleased"), shareOf(lines, "unhappy"), lines.length];
+    const figures = `${counted(volume, "message")}, ${percent(down)} unhappy, ${percent(up)} pleased`;
+    const href = volume ? listLink(scope, filter) : undefined;
+    return { label, name: title, title: `${title}: ${figures}`, up, down, volume, href };
+  });
+  const rows = columns
+    .filter(({ volume }) => volume)
+    .map(({ name, href, volume, up, down }) => [
+      h("a", { href }, name),
+      number(volume),
+      percent(down),
+      percent(up),
+    ]);
+  return card(
+    "Trend",
+    `Share of ${whose} ${per}${untimed ? `, leaving out ${number(untimed)} without a time` : ""}`,
+    columnChart(columns, {
+      up: { name: "Pleased, above", tone: "pleased" },
+      down: { name: "Unhappy, below", tone: "unhappy" },
+      volume: "Volume",
+    }),
+    h("details", h("summary", "Show as a table"), table(["Period", "Messages", "Unhappy", "Pleased"], rows)),
   );
 }

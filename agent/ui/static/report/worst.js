@@ -1,50 +1,84 @@
+import { card } from "../shared/cards.js";
 import { h } from "../shared/dom.js";
-import { counted } from "../shared/format.js";
+import { counted, number } from "../shared/format.js";
 import { LEVELS } from "../shared/marks.js";
 import { link } from "../shared/route.js";
-import { summaryLines } from "../shared/summary.js";
-import { card } from "./card.js";
-import { previewOf } from "./recording.js";
+import { isInNeed, summaryLines } from "../shared/summary.js";
+import { personAt } from "./filters.js";
+import { worstFirst } from "./recording.js";
+import { listLink } from "./scope.js";
 
 const WORST_SHOWN = 6;
+const ONE_MOMENT = 6; // messages this close together
 
-export function worstCard({ worstFirst }, clock) {
-  const moments = worstFirst.length === 1 ? worstMoments(worstFirst[0], clock) : [];
-  if (moments.length > 1) return card("Worst moments", "Its gravest alerts", h("div.worst", moments));
-  const worst = worstFirst.slice(0, WORST_SHOWN).filter(({ level }) => level !== "calm");
+/** @typedef {{conversation: Recorded, line: RecordedLine, index: number, level: Level}} Candidate */
+
+/** @param {Scope} scope */
+export function needCard(scope) {
+  const needy = scope.parts
+    .flatMap(({ conversation, people }) =>
+      people.filter(isInNeed).map((person) => ({ conversation, person })),
+    )
+    .sort((a, b) => worstFirst(a.person, b.person));
+  const items = needy.slice(0, WORST_SHOWN).map(({ conversation, person }) => {
+    const place = {
+      ...scope.place,
+      conversation: conversation.conversation_id,
+      person: person.incident ?? "",
+    };
+    return worstItem(conversation, person, counted(conversation.turns, "message"), place);
+  });
   return card(
-    "Went worst",
-    "By their gravest alert, then by how unhappy people were and how it ended",
-    worst.length
-      ? h(
-          "div.worst",
-          worst.map((it) => worstItem(it, counted(it.turns, "message"))),
-        )
-      : h("p.empty", "None raised an alert or ended unhappy."),
+    "Who needed someone",
+    needy.length ? "The gravest first, each with their own reasons and cause" : "No rule fired.",
+    h("div.worst", items),
+    needy.length > WORST_SHOWN &&
+      h("a.all", { href: listLink(scope, "needed") }, `All ${number(needy.length)} people`),
   );
 }
 
-/** The export of one long chat has no other conversation to be compared with. */
-function worstMoments({ conversation_id, messages, alerts }, clock) {
-  const lines = new Map(messages.map((line) => [line.message_id, line]));
-  return alerts
-    .filter(({ severity }) => severity !== "info")
-    .map(({ severity, message_id: id }) => ({ level: severity, ...lines.get(id) }))
-    .sort(
-      (a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || a.emotion.valence - b.emotion.valence,
-    )
-    .slice(0, WORST_SHOWN)
-    .map(({ level, speaker, text, timestamp, message_id: id, emotion: { emotion, valence }, cause }) => {
-      const moment = { conversation_id, level, speaker, emotion, valence, cause: cause?.cause, trend: [] };
-      return worstItem(
-        { ...moment, preview: previewOf(text) },
-        timestamp !== null && clock.date(timestamp),
-        id,
-      );
-    });
+/** In turns, the message that sounds worst and the gravest alert: either kind would crowd out the other. */
+export function momentCard(/** @type {Scope} */ scope, /** @type {Clock} */ clock) {
+  /** @type {Candidate[]} */
+  const candidates = scope.parts.flatMap(({ conversation, judged }) =>
+    judged.flatMap((line, index) => {
+      const level = LEVELS.find((it) => line.alerts.some(({ severity }) => severity === it)) ?? "calm";
+      return level !== "calm" || line.mood === "unhappy" ? { conversation, line, index, level } : [];
+    }),
+  );
+  candidates.sort((a, b) => a.line.emotion.valence - b.line.emotion.valence);
+  const alerted = candidates
+    .filter(isInNeed)
+    .sort((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+  /** @type {Candidate[]} */
+  const chosen = [];
+  /** @param {Candidate} it @param {number} reach */
+  const isNew = (it, reach) =>
+    !chosen.some(
+      ({ conversation, index }) => conversation === it.conversation && Math.abs(index - it.index) <= reach,
+    );
+  while (chosen.length < WORST_SHOWN) {
+    const pool = chosen.length % 2 ? [...alerted, ...candidates] : candidates;
+    const next = pool.find((it) => isNew(it, ONE_MOMENT)) ?? pool.find((it) => isNew(it, 0));
+    if (!next) break;
+    chosen.push(next);
+  }
+  const items = chosen.map(({ conversation, line, level }) => {
+    const place = { ...scope.place, conversation: conversation.conversation_id, message: line.message_id };
+    const when = line.timestamp === null ? "" : clock.full(line.timestamp);
+    return worstItem(
+      conversation,
+      { ...personAt(conversation, line), level, ended: null, needs: [] },
+      when,
+      place,
+    );
+  });
+  const subtitle = "The messages that sound worst, and the gravest alerts";
+  return card("Worst moments", items.length ? subtitle : "No message was unhappy.", h("div.worst", items));
 }
 
-function worstItem(summary, aside, message) {
-  const href = link({ conversation: summary.conversation_id, message });
-  return h("a.summary", { href, "data-level": summary.level }, summaryLines(summary, aside));
+/** @param {Recorded} summary @param {Person} person @param {string} aside @param {Place} place */
+function worstItem(summary, person, aside, place) {
+  const attributes = { href: link(place), "data-level": person.level };
+  return h("a.summary", attributes, summaryLines({ summary, people: [person], aside }));
 }

@@ -1,68 +1,74 @@
 import { fill, h } from "./dom.js";
 import { labelName, namesACause, percent } from "./format.js";
 import { meter } from "./marks.js";
+import { keyOf } from "./speakers.js";
 
 const LEAST_WEIGHT = 0.15;
 const MOST_EVIDENCE = 3;
-const SURE = 0.5; // below this, an alert's sentence names no cause either
 
 /**
- * The message whose cause is shown. Of a chosen one, it is the last cause that its speaker had by then.
- * Otherwise it is the latest that agrees with the conversation's summary.
+ * The message whose cause explains this one: itself, or the last of its writer's that named one.
+ * @param {Line[]} lines @param {Line} line
  */
-export function explainedLine({ messages, speaker, cause }, chosenId) {
-  const upTo = messages.slice(0, messages.findIndex((line) => line.message_id === chosenId) + 1);
-  const agrees = (line) => namesACause(cause) && line.cause?.cause === cause;
-  return (
-    upTo.findLast((line) => line.speaker === upTo.at(-1).speaker && namesACause(line.cause?.cause)) ??
-    messages.findLast((line) => agrees(line) && line.speaker === speaker) ??
-    messages.findLast(agrees)
-  );
+export function explanationOf(lines, line) {
+  for (let index = lines.lastIndexOf(line); index >= 0; index--) {
+    const earlier = lines[index];
+    if (namesACause(earlier.cause?.cause) && keyOf(earlier) === keyOf(line)) return earlier;
+  }
 }
 
-/** The messages that weigh most for a line's cause, as a map from id to weight. */
+/** The messages that weigh most for a line's cause, as a map from id to weight. @param {Line} [line] */
 export function evidenceOf(line) {
-  const strong = line?.cause.evidence.filter(({ weight }) => weight >= LEAST_WEIGHT) ?? [];
+  const strong = line?.cause?.evidence.filter(({ weight }) => weight >= LEAST_WEIGHT) ?? [];
   return new Map(strong.slice(0, MOST_EVIDENCE).map((item) => [item.message_id, item.weight]));
 }
 
 export class CauseCard {
   element = h("section.cause");
-  #shown;
+  #shown = "";
 
-  constructor({ reveal }) {
+  /** @param {(messageId: string) => void} reveal */
+  constructor(reveal) {
     this.reveal = reveal;
   }
 
-  show(conversation, line) {
-    this.element.hidden = conversation.cause === null && !line;
-    const quotes = [...evidenceOf(line)].map(([id, weight]) => {
-      return { id, weight, text: conversation.messages.findLast((it) => it.message_id === id)?.text };
+  /** @param {Conversation} conversation @param {Line} [line] */
+  show({ messages, is_group: isGroup }, line) {
+    this.element.hidden = !messages.some((it) => it.cause);
+    const quotes = [...evidenceOf(line)].flatMap(([id, weight]) => {
+      const text = messages.findLast((it) => it.message_id === id)?.text;
+      return text ? { id, weight, text } : [];
     });
-    const state = JSON.stringify([line?.cause, quotes]);
+    const whose = isGroup && line?.speaker;
+    const state = JSON.stringify([line?.cause, quotes, whose]);
     if (state === this.#shown) return;
     this.#shown = state;
-    if (!line) return void fill(this.element, h("h3", "Cause"), h("p.quiet", "No cause of trouble found."));
-    const { cause, confidence } = line.cause;
     fill(
       this.element,
-      h("h3", confidence >= SURE ? "Likely cause" : "Possible cause"),
-      h("p.verdict", h("strong", labelName(cause)), h("span.quiet", `${percent(confidence)} confidence`)),
+      h("h3", "Cause", whose && [" for ", h("bdi", whose)]),
+      line?.cause
+        ? h(
+            "p.verdict",
+            h("strong", labelName(line.cause.cause)),
+            h("span.quiet", `${percent(line.cause.confidence)} confidence`),
+          )
+        : h("p.quiet", "No cause of trouble found."),
       h(
         "ul.quotes",
         { "aria-label": "Evidence" },
-        quotes.filter((it) => it.text).map((it) => this.#quote(it)),
+        quotes.map((it) => this.#quote(it)),
       ),
     );
   }
 
+  /** @param {{id: string, weight: number, text: string}} quote */
   #quote({ id, weight, text }) {
     return h(
       "li",
       h(
         "button",
         { type: "button", title: "How much the cause rests on this message", onclick: () => this.reveal(id) },
-        h("bdi", text.slice(0, 200)),
+        h("bdi", text.slice(0, 200).toWellFormed()),
         meter(weight),
         h("span.figure", percent(weight)),
       ),

@@ -1,41 +1,53 @@
-import { CauseCard, explainedLine } from "./cause.js";
+import { CauseCard, explanationOf } from "./cause.js";
 import { arrange, fill, h } from "./dom.js";
 import { counted, number } from "./format.js";
 import { badge, icon } from "./marks.js";
-import { MoodPlot } from "./plot.js";
-import { speakersOf } from "./speakers.js";
+import { People } from "./people.js";
+import { Plot } from "./plot.js";
+import { Search } from "./search.js";
+import { keyOf, speakersOf } from "./speakers.js";
 import { Stepper } from "./stepper.js";
-import { levelOf } from "./summary.js";
+import { titleOf } from "./summary.js";
 import { Transcript } from "./transcript.js";
 
-const messageIdOf = (item) => item.message_id;
+const NO_SEARCH = new Search();
 
-/** One conversation: its moods, its cause and its transcript. It takes the API's `Transcript` shape. */
+/** One conversation: who needs someone, their risk, their cause and the transcript. */
 export class ConversationPane {
+  /** @type {Conversation | null} */
   #conversation = null;
-  #chosen = null; // the message whose cause the reader asked about
-  #pattern = null;
-  #speakers;
+  /** Whom or which message the reader asked about. @type {{key?: string, messageId?: string}} */
+  #subject = {};
+  #search = NO_SEARCH;
   #title = h("div.title");
   #notice = h("div.empty");
 
-  constructor(element, { clock, back, actions = [] }) {
-    const reveal = (id) => this.transcript.reveal(id);
+  /**
+   * @param {HTMLElement} element
+   * @param {{clock: Clock, back: () => void, actions?: Child, extras?: Extras, riskName?: string}} options
+   */
+  constructor(element, { clock, back, actions, extras = {}, riskName = "Risk" }) {
+    /** @param {string} id */
+    const scrollTo = (id) => this.transcript.reveal(id);
+    /** @param {string} id */
+    const reveal = (id) => this.reveal(id);
     this.element = element;
-    this.plot = new MoodPlot({ clock, reveal });
-    this.cause = new CauseCard({ reveal });
-    this.transcript = new Transcript({ clock, explain: (line) => this.#explain(line.message_id) });
-    this.alerts = new Stepper("alert", "alerts", (id) => this.reveal(id));
+    this.people = new People({ choose: (person) => this.turnTo(person, true), extras, riskName });
+    this.plot = new Plot(clock, scrollTo);
+    this.cause = new CauseCard(scrollTo);
+    /** @type {Transcript} */
+    this.transcript = new Transcript({ clock, extras, explain: (messageId) => this.#explain({ messageId }) });
+    this.alerts = new Stepper("alert", "alerts", reveal);
     this.matches = new Stepper("match", "matches", reveal);
     this.tools = h("div.actions", this.matches.element, this.alerts.element, actions);
-    const backButton = h(
+    const leave = h(
       "button.tool.back",
       { type: "button", "aria-label": "Back", onclick: back },
       icon("back"),
     );
-    this.head = h("header.conversation-head", backButton, this.#title, this.tools);
+    this.head = h("header.conversation-head", leave, this.#title, this.tools);
     const insight = h("div.insight", this.plot.element, this.cause.element);
-    this.body = h("div.conversation-body", insight, this.transcript.element);
+    this.body = h("div.conversation-body", this.people.element, insight, this.transcript.element);
     element.tabIndex = -1;
   }
 
@@ -43,65 +55,93 @@ export class ConversationPane {
     return this.#conversation?.conversation_id;
   }
 
-  /** Call it again as the conversation changes. `pattern` marks what a search found. */
-  show(conversation, pattern = null) {
-    const isNew = conversation.conversation_id !== this.shownId || pattern !== this.#pattern;
-    const hasChanged = conversation !== this.#conversation;
-    if (isNew) this.#chosen = null;
+  /**
+   * Call it again as the conversation changes.
+   * @param {Conversation} conversation @param {Line[]} found the messages that a search or a filter found
+   */
+  show(conversation, search = NO_SEARCH, found = []) {
+    const isNew = conversation.conversation_id !== this.shownId || search !== this.#search;
+    if (isNew) this.#subject = {};
     this.#conversation = conversation;
-    this.#pattern = pattern;
+    this.#search = search;
     this.#frame(this.body);
-    if (hasChanged) this.#showSummary(isNew);
-    this.#explain(this.#chosen); // first, since the card's height decides where the transcript ends
-    this.transcript.show(conversation, this.#speakers, { isNew, pattern });
-
-    const found = pattern
-      ? conversation.messages.filter((line) => pattern.test(line.text)).map(messageIdOf)
-      : [];
-    this.matches.show(found, found[0]);
-    if (isNew && found.length) this.transcript.reveal(found[0]);
+    this.#showTitle(conversation);
+    const speakers = speakersOf(conversation);
+    this.plot.show(conversation, speakers);
+    const fired = Map.groupBy(conversation.alerts, (alert) => alert.message_id);
+    const lines = conversation.messages.flatMap((line) => fired.get(line.message_id)?.map(() => line) ?? []);
+    this.alerts.show(lines, isNew);
+    this.matches.show(found, isNew);
+    this.#explain(this.#subject); // first, since the cards' heights decide where the transcript ends
+    this.transcript.show(conversation, speakers, search, isNew);
   }
 
-  /** Leads to one message, and explains its cause. */
+  /** Leads to one message, and explains its cause. @param {string} messageId */
   reveal(messageId) {
-    this.#explain(messageId);
-    this.transcript.reveal(messageId);
-    this.alerts.show(this.alerts.ids, messageId);
+    this.#explain({ messageId });
+    this.#scrollTo(messageId);
   }
 
-  showNotice(...content) {
+  /** Explains the cause that this person's row names. @param {Person} person @param {boolean} scrolls */
+  turnTo(person, scrolls) {
+    const isSummarised = this.#conversation?.people.some(
+      (it) => keyOf(it) === keyOf(person) && it.cause_message_id === person.cause_message_id,
+    );
+    this.#explain(isSummarised ? { key: keyOf(person) } : { messageId: person.message_id ?? "" });
+    if (scrolls && person.message_id) this.#scrollTo(person.message_id);
+  }
+
+  /** @param {Child} content */
+  showNotice(content) {
     this.#conversation = null;
     fill(this.#title);
     this.#frame(fill(this.#notice, content));
   }
 
+  /** @param {string} messageId */
+  #scrollTo(messageId) {
+    this.transcript.reveal(messageId);
+    for (const stepper of [this.alerts, this.matches]) stepper.standAt(messageId);
+  }
+
+  /** @param {HTMLElement} content */
   #frame(content) {
     this.tools.hidden = content === this.#notice;
     this.element.classList.toggle("vacant", content === this.#notice);
     arrange(this.element, [this.head, content]);
   }
 
-  #showSummary(isNew) {
-    const { conversation_id: id, messages, alerts, speaker, turns } = this.#conversation;
+  /** @param {Conversation} conversation */
+  #showTitle(conversation) {
+    const { conversation_id: id, messages, turns, tags, level, handled } = conversation;
     const size = counted(turns, "message");
     const shown = turns > messages.length ? `the latest ${number(messages.length)} of ${size}` : size;
+    const title = titleOf(conversation);
     fill(
       this.#title,
-      h("div.title-line", h("h2", h("bdi", speaker)), badge(levelOf(this.#conversation))),
-      h("p.quiet", h("bdi.id", { title: id }, id), h("span", `· ${shown}`)),
-    );
-    this.#speakers = speakersOf(messages, speaker);
-    this.plot.show(this.#conversation, this.#speakers);
-    const alerted = new Set(alerts.map(messageIdOf));
-    this.alerts.show(
-      messages.map(messageIdOf).filter((it) => alerted.has(it)),
-      isNew ? null : undefined,
+      h("div.title-line", h("h2", { dir: "auto" }, title), badge(handled ? "handled" : level)),
+      h(
+        "p.facts.quiet",
+        title !== id && h("bdi.id", { title: id }, id),
+        h("span", shown),
+        Object.entries(tags).map(([name, value]) => h("bdi.tag", { title: name }, `${name}: ${value}`)),
+      ),
     );
   }
 
-  #explain(messageId) {
-    this.#chosen = messageId;
-    const line = explainedLine(this.#conversation, messageId);
+  /** @param {{key?: string, messageId?: string}} subject */
+  #explain(subject) {
+    if (!this.#conversation) return;
+    this.#subject = subject;
+    const { messages, people } = this.#conversation;
+    /** @param {string | null} [id] */
+    const lineOf = (id) => (id == null ? undefined : messages.findLast((line) => line.message_id === id));
+    const asked = lineOf(subject.messageId);
+    const person = asked
+      ? people.find((it) => keyOf(it) === keyOf(asked))
+      : (people.find((it) => keyOf(it) === subject.key) ?? people.at(0));
+    const line = asked ? explanationOf(messages, asked) : lineOf(person?.cause_message_id);
+    this.people.show(this.#conversation, person && keyOf(person));
     this.cause.show(this.#conversation, line);
     this.transcript.explain(line);
   }

@@ -1,26 +1,33 @@
 import { arrange, fill, h } from "./dom.js";
-import { levelOf, summaryLines } from "./summary.js";
+import { extraLines, summaryLines } from "./summary.js";
 
 const ROW_REM = 5.75;
-const SPARE_ROWS = 6;
+const EXTRA_LINE_REM = 1.575;
+const SPARE_REM = 30;
+
+const pixelsARem = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 
 /** The list of conversations. Only the rows in view exist, so its length costs nothing. */
 export class Queue {
-  #items = [];
-  #rows = new Map();
-  #current = null;
+  /** @type {Row[]} */
+  #rows = [];
+  /** Where each row starts, in rem, and where the last one ends. */
+  #tops = [0];
+  /** @type {Map<string, {node: HTMLElement, row?: Row}>} */
+  #drawn = new Map();
+  /** @type {string | undefined} */
+  #current;
   #keptPlace = -1;
   #rowsMade = 0;
   #canvas = h("div.queue-canvas", { role: "presentation" });
   #empty = h("div.empty");
 
-  /** `choose(id, how)` is told whether the reader is "browsing" with arrows, "pointing" or "entering". */
-  constructor(host, { aside, choose }) {
-    this.aside = aside;
+  /** @param {HTMLElement} host @param {(id: string, how: "browsing" | "pointing" | "entering") => void} choose */
+  constructor(host, choose) {
     this.choose = choose;
     this.element = h(
       "div.queue-list",
-      { role: "listbox", tabindex: 0, "aria-label": "Conversations", "--row": `${ROW_REM}rem` },
+      { role: "listbox", tabindex: 0, "aria-label": "Conversations" },
       this.#canvas,
     );
     this.element.addEventListener("scroll", () => this.#draw());
@@ -29,19 +36,32 @@ export class Queue {
     host.replaceWith(this.#empty, this.element);
   }
 
-  show(items, whenEmpty) {
-    this.#items = items;
-    this.#canvas.style.setProperty("--rows", items.length);
-    this.element.hidden = !items.length;
-    this.#empty.hidden = items.length > 0;
-    if (!items.length) fill(this.#empty, whenEmpty);
+  /** @param {Row[]} rows @param {string} whenEmpty */
+  show(rows, whenEmpty) {
+    this.#rows = rows;
+    let top = 0;
+    this.#tops = [top];
+    for (const row of rows) {
+      top += ROW_REM + EXTRA_LINE_REM * extraLines(row);
+      this.#tops.push(top);
+    }
+    this.#canvas.style.height = `${top}rem`;
+    this.element.hidden = !rows.length;
+    this.#empty.hidden = rows.length > 0;
+    fill(this.#empty, whenEmpty);
     this.#draw();
   }
 
   get first() {
-    return this.#items[0]?.conversation_id;
+    return this.#rows.at(0)?.summary.conversation_id;
   }
 
+  /** @param {string} [id] */
+  row(id) {
+    return this.#rows.find((row) => row.summary.conversation_id === id);
+  }
+
+  /** @param {string} [id] */
   select(id) {
     this.#current = id;
     this.#keptPlace = -1;
@@ -54,24 +74,23 @@ export class Queue {
     this.#keptPlace = this.#index;
   }
 
+  /** @param {number} rows */
   step(rows) {
-    if (!this.#items.length) return;
+    if (!this.#rows.length) return;
     const hasLeft = this.#keptPlace >= 0 && this.#keptPlace !== this.#index;
     const from = hasLeft ? this.#keptPlace - (rows > 0 ? 1 : 0) : this.#index;
-    this.select(this.#items[Math.max(0, Math.min(this.#items.length - 1, from + rows))].conversation_id);
-    this.choose(this.#current, "browsing");
+    const { summary } = this.#rows[Math.max(0, Math.min(this.#rows.length - 1, from + rows))];
+    this.select(summary.conversation_id);
+    this.choose(summary.conversation_id, "browsing");
   }
 
   get #index() {
-    return this.#items.findIndex((item) => item.conversation_id === this.#current);
+    return this.#rows.findIndex((row) => row.summary.conversation_id === this.#current);
   }
 
-  get #rowHeight() {
-    return ROW_REM * parseFloat(getComputedStyle(document.documentElement).fontSize);
-  }
-
+  /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const page = Math.max(1, Math.floor(this.element.clientHeight / this.#rowHeight));
+    const page = Math.max(1, Math.floor(this.element.clientHeight / pixelsARem() / ROW_REM));
     const steps = {
       ArrowDown: 1,
       ArrowUp: -1,
@@ -80,56 +99,56 @@ export class Queue {
       End: Infinity,
       Home: -Infinity,
     };
-    if (event.key in steps) this.step(steps[event.key]);
-    else if (event.key === "Enter") this.choose(this.#index < 0 ? this.first : this.#current, "entering");
+    const step = new Map(Object.entries(steps)).get(event.key);
+    const entered = event.key === "Enter" && (this.#index < 0 ? this.first : this.#current);
+    if (step) this.step(step);
+    else if (entered) this.choose(entered, "entering");
     else return;
     event.preventDefault();
   }
 
+  /** @param {number} index */
   #scrollTo(index) {
     if (index < 0 || !this.element.clientHeight) return;
-    const top = index * this.#rowHeight;
-    const lowest = top + this.#rowHeight - this.element.clientHeight;
-    this.element.scrollTop = Math.min(top, Math.max(lowest, this.element.scrollTop));
+    const [top, bottom] = this.#tops.slice(index, index + 2).map((rem) => rem * pixelsARem());
+    const { scrollTop, clientHeight } = this.element;
+    this.element.scrollTop = Math.min(top, Math.max(bottom - clientHeight, scrollTop));
   }
 
   #draw() {
-    const { scrollTop, clientHeight } = this.element;
-    const start = Math.max(0, Math.floor(scrollTop / this.#rowHeight) - SPARE_ROWS);
-    const end = Math.ceil((scrollTop + clientHeight) / this.#rowHeight) + SPARE_ROWS;
-    const rows = new Map(
-      this.#items
-        .slice(start, end)
-        .map((item, offset) => [item.conversation_id, this.#row(item, start + offset)]),
+    const [top, height] = [this.element.scrollTop, this.element.clientHeight].map((it) => it / pixelsARem());
+    const drawn = new Map();
+    let index = Math.max(
+      0,
+      this.#tops.findLastIndex((it) => it <= top - SPARE_REM),
     );
-    this.#rows = rows;
+    for (; index < this.#rows.length && this.#tops[index] < top + height + SPARE_REM; index++)
+      drawn.set(this.#rows[index].summary.conversation_id, this.#drawRow(index));
+    this.#drawn = drawn;
     arrange(
       this.#canvas,
-      [...rows.values()].map((row) => row.node),
+      [...drawn.values()].map(({ node }) => node),
     );
-    const active = rows.get(this.#current)?.node.id;
+    const active = drawn.get(this.#current)?.node.id;
     if (active) this.element.setAttribute("aria-activedescendant", active);
     else this.element.removeAttribute("aria-activedescendant");
   }
 
-  #row(item, index) {
-    const id = item.conversation_id;
-    const row = this.#rows.get(id) ?? {
-      node: h("div.summary", {
-        role: "option",
-        id: `row-${this.#rowsMade++}`,
-        onclick: () => this.choose(id, "pointing"),
-      }),
-    };
-    const aside = this.aside(item);
-    if (row.item !== item || row.aside !== aside) fill(row.node, summaryLines(item, aside));
-    row.node.style.setProperty("--index", index);
-    row.node.dataset.level = levelOf(item);
-    Object.assign(row.node, {
-      ariaSelected: id === this.#current,
-      ariaPosInSet: index + 1,
-      ariaSetSize: this.#items.length,
-    });
-    return Object.assign(row, { item, aside });
+  /** @param {number} index */
+  #drawRow(index) {
+    const row = this.#rows[index];
+    const id = row.summary.conversation_id;
+    const onclick = () => this.choose(id, "pointing");
+    const old = this.#drawn.get(id);
+    const node = old?.node ?? h("div.summary", { role: "option", id: `row-${this.#rowsMade++}`, onclick });
+    const isSame = old?.row?.summary === row.summary && old.row.people[0] === row.people[0];
+    if (!isSame || old.row?.aside !== row.aside) fill(node, summaryLines(row));
+    node.style.translate = `0 ${this.#tops[index]}rem`;
+    node.style.height = `${this.#tops[index + 1] - this.#tops[index]}rem`;
+    node.dataset.level = row.summary.level;
+    node.ariaSelected = String(id === this.#current);
+    node.ariaPosInSet = String(index + 1);
+    node.ariaSetSize = String(this.#rows.length);
+    return { node, row };
   }
 }

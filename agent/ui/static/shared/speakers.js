@@ -8,35 +8,39 @@ const SHAPES = [
   "M0 4.6L4.6-3.6h-9.2z",
   "M-1.6-4.4h3.2v2.8h2.8v3.2H1.6v2.8h-3.2V1.6h-2.8v-3.2h2.8z",
 ];
-const UNSTYLED = { shape: "M0-3a3 3 0 100 6 3 3 0 000-6", colour: "var(--quiet)" };
+const UNSTYLED = { shape: "M0-3a3 3 0 100 6 3 3 0 000-6", colour: "var(--quiet)", leading: false };
 
-// With the role, since a customer and an agent may share a name.
-export const speakerKey = (line) => `${line.role} ${line.speaker}`;
+/** With the role, since a customer and an agent may share a name. @param {Line | Person} who */
+export const keyOf = (who) => `${who.role} ${"speaker" in who ? who.speaker_id || who.speaker : who.id}`;
 
-/** Everyone who spoke, by key. As many as can be told apart get a look of their own, and are `leading`. */
-export function speakersOf(lines, mainSpeaker) {
-  const speakers = new Map();
-  for (const line of lines) {
-    const key = speakerKey(line);
-    if (!speakers.has(key))
-      speakers.set(key, { key, name: line.speaker, role: line.role, said: 0, ...UNSTYLED });
-    speakers.get(key).said++;
-  }
-  const claim = (speaker) => (speaker.name === mainSpeaker ? lines.length + 1 : speaker.said);
-  const most = new Set([...speakers.values()].sort((a, b) => claim(b) - claim(a)).slice(0, SHAPES.length));
+/**
+ * Everyone who spoke, by key. As many as can be told apart get a look of their own, and are `leading`:
+ * first those in need, then those who wrote most.
+ * @param {Conversation} conversation @returns {Map<string, Speaker>}
+ */
+export function speakersOf({ messages, people }) {
+  const said = Map.groupBy(messages, keyOf);
+  const talkative = [...said].sort((a, b) => b[1].length - a[1].length).map(([key]) => key);
+  const claims = new Set([...people.map(keyOf).filter((key) => said.has(key)), ...talkative]);
+  const leading = [...claims].slice(0, SHAPES.length);
   // In order of appearance, so that a colour stays with its speaker while the conversation goes on.
-  [...speakers.values()]
-    .filter((speaker) => most.has(speaker))
-    .forEach((speaker, index) => {
-      Object.assign(speaker, { leading: true, shape: SHAPES[index], colour: `var(--speaker-${index})` });
-    });
-  return speakers;
+  const styled = [...said.keys()].filter((key) => leading.includes(key));
+  return new Map(
+    [...said].map(([key, lines]) => {
+      const { speaker: name, role } = lines[lines.length - 1];
+      const index = styled.indexOf(key);
+      const look = { shape: SHAPES[index], colour: `var(--speaker-${index})`, leading: true };
+      return [key, { key, name, role, ...(index < 0 ? UNSTYLED : look) }];
+    }),
+  );
 }
 
-export function speakerMark({ shape, colour, role }) {
+/** @param {Speaker | undefined} speaker */
+export function speakerMark(speaker) {
+  const { shape, colour } = speaker ?? UNSTYLED;
   return svg(
     "svg.speaker-mark",
-    { viewBox: "-6 -6 12 12", "aria-hidden": "true", "--colour": colour, "data-role": role },
+    { viewBox: "-6 -6 12 12", "aria-hidden": "true", "--colour": colour, "data-role": speaker?.role },
     svg("path.point", { d: shape }),
   );
 }

@@ -1,34 +1,42 @@
-import { h } from "./dom.js";
-import { number } from "./format.js";
+import { h, say } from "./dom.js";
+import { counted, number } from "./format.js";
 import { icon } from "./marks.js";
 
 /** Steps through some of a conversation's messages, such as those with alerts. */
 export class Stepper {
-  ids = [];
+  /** @type {string[]} */
+  #ids = [];
   #at = -1;
   #label = h("span", { "aria-live": "polite" });
 
+  /** @param {string} one @param {string} many @param {(messageId: string) => void} reveal */
   constructor(one, many, reveal) {
-    Object.assign(this, { one, many, reveal });
+    this.total = () => counted(this.#ids.length, one, many);
+    /** @param {string} name @param {"up" | "down"} sign @param {number} step */
     const button = (name, sign, step) => {
-      const attributes = { type: "button", "aria-label": `${name} ${one}`, onclick: () => this.#step(step) };
-      return h("button.tool", attributes, icon(sign));
+      const onclick = () => {
+        this.#at =
+          ((this.#at < 0 ? Math.min(step, 0) : this.#at + step) + this.#ids.length) % this.#ids.length;
+        reveal(this.#ids[this.#at]);
+      };
+      return h("button.tool", { type: "button", "aria-label": `${name} ${one}`, onclick }, icon(sign));
     };
     this.element = h("div.stepper", this.#label, button("Previous", "up", -1), button("Next", "down", 1));
   }
 
-  show(ids, current = this.ids[this.#at]) {
-    this.ids = ids;
-    this.#at = ids.indexOf(current);
-    this.element.hidden = !ids.length;
-    const total = `${number(ids.length)} ${ids.length === 1 ? this.one : this.many}`;
-    const label = this.#at < 0 || ids.length === 1 ? total : `${number(this.#at + 1)} of ${total}`;
-    if (label !== this.#label.textContent) this.#label.textContent = label;
+  /** @param {Line[]} lines @param {boolean} isNew */
+  show(lines, isNew) {
+    const current = isNew ? "" : this.#ids[this.#at];
+    this.#ids = lines.map((line) => line.message_id);
+    this.element.hidden = !lines.length;
+    this.standAt(current);
   }
 
-  #step(step) {
-    const id = this.ids.at((this.#at < 0 ? Math.min(step, 0) : this.#at + step) % this.ids.length);
-    this.show(this.ids, id);
-    this.reveal(id);
+  /** @param {string} messageId */
+  standAt(messageId) {
+    // A message may have fired several alerts.
+    if (this.#ids[this.#at] !== messageId) this.#at = this.#ids.indexOf(messageId);
+    const place = this.#at < 0 || this.#ids.length === 1 ? "" : `${number(this.#at + 1)} of `;
+    say(this.#label, place + this.total());
   }
 }

@@ -1,0 +1,177 @@
+"""`replay --report`: one page that needs nothing but a browser.
+
+Messages are written as they are read back and the page does the counting, so memory stays constant.
+"""
+
+import html
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC
+from importlib.metadata import version
+from pathlib import Path
+from string import Template
+from typing import IO
+
+import msgspec
+
+from agent.engine.moods import MOOD_THRESHOLD, UNHAPPY_SIGNALS
+from agent.engine.rules import RuleSet
+from agent.errors import UserError
+from agent.history.people import summarise
+from agent.replay.disguise import Disguise
+from agent.replay.finished import Conversations, Finished, Replayed, incidents_of
+from agent.replay.wall_clock import WallClock
+from agent.ui.inlining import STATIC, allowed, data_url, script, stylesheet
+
+_BLOCK_BYTES = 500_000  # a browser limits the length of one string, but not how many there are
+
+
+def write_report(
+    path: Path,
+    conversations: Conversations,
+    sources: Sequence[str] = (),
+    rules: RuleSet | None = None,
+    topics: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> None:
+    """`sources` names the files. `rules` and `topics` let the page list those that never came up, too.
+
+    `notes` are sentences for the foot of the page, such as what was skipped and why. The page is masked
+    like alerts' quotes, unless `rules` turns that off.
+    """
+    is_masked = rules.mask_quotes if rules else True
+    disguise = Disguise(is_masked)
+    sources = list(map(disguise.text, sources))
+    about = {
+        "sources": sources,
+        "rules": [{"name": rule.name, "severity": rule.severity} for rule in rules.rules] if rules else [],
+        "topics": list(topics),
+        "model": conversations.model,
+        "notes": [*map(disguise.text, notes), *_definitions(is_masked)],
+        "version": version("moodwire"),
+    }
+    head, tail = _frame(" · ".join([*sources[:1], "moodwire report"]), about)
+    try:
+        with path.open("wb") as page:
+            page.write(head)
+            rows = _Rows(page)
+            for conversation in conversations:
+                _add(disguise.conversation(conversation), rows)
+            rows.flush()
+            page.write(tail)
+    except OSError as error:
+        raise UserError(f"cannot write the report to {path}: {error.strerror}") from None
+
+
+class _Rows:
+    """Read by static/report/recording.js: a list for each message, then an object for their conversation."""
+
+    def __init__(self, page: IO[bytes]) -> None:
+        self._page, self._block = page, bytearray()
+
+    def add(self, row: object) -> None:
+        self._block += msgspec.json.encode(row) + b",\n"
+        if len(self._block) > _BLOCK_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        self._page.write(_data_block("rows", b"[%s]" % self._block.removesuffix(b",\n")))
+        self._block.clear()
+
+
+def _add(conversation: Finished, rows: _Rows) -> None:
+    incidents = incidents_of(conversation.alerts)
+    company = summarise(_written(conversation.messages, rows), incidents, looking_back=True)
+    endings = {incident.id: incident.ended for incident in incidents}
+    alerts = [
+        {
+            **{name: getattr(alert, name) for name in ("message_id", "rule", "also", "severity", "summary")},
+            "incident": alert.incident,
+            "closed": alert.incident and endings[alert.incident.id],
+        }
+        for alert in conversation.alerts
+    ]
+    rows.add(
+        {
+            "conversation_id": conversation.id,
+            "turns": conversation.turns,
+            "tags": conversation.tags,
+            "level": company.level,
+            "is_group": company.is_group,
+            "people": company.people,
+            "ended_unhappy": company.ended_unhappy,
+            "turned_around": company.turned_around,
+            "alerts": alerts,
+        }
+    )
+
+
+def _written(messages: Iterable[Replayed], rows: _Rows) -> Iterator[Replayed]:
+    clock = WallClock()
+    for message in messages:
+        emotion, cause, moment = message.emotion, message.cause, message.timestamp
+        assert emotion
+        evidence = cause.evidence if cause and cause.cause != "none" else []
+        rows.add(
+            [
+                message.message_id,
+                message.speaker,
+                "" if message.speaker_id == message.speaker else message.speaker_id,
+                message.role,
+                # The time on the export's own clock, so that every reader sees the same, wherever they are.
+                moment and int(clock.shown(moment).replace(tzinfo=UTC).timestamp()),
+                message.text,
+                [emotion.emotion, round(emotion.confidence, 2), round(emotion.valence, 3), emotion.truncated],
+                [
+                    message.mood,
+                    round(message.need, 2),
+                    emotion.risk is not None,
+                    message.signals,
+                    message.topics,
+                ],
+                cause and [cause.cause, round(cause.confidence, 2)],
+                [(item.message_id, round(item.weight, 2)) for item in evidence[:3]],
+            ]
+        )
+        yield message
+
+
+def _definitions(is_masked: bool) -> Iterator[str]:
+    signals = ", ".join(UNHAPPY_SIGNALS).replace("_", "-")
+    yield (
+        f"A message is unhappy when its mood, from −1 to +1, is −{MOOD_THRESHOLD} or less, or it carries one "
+        f"of the signals {signals}. Otherwise it is pleased from +{MOOD_THRESHOLD}, or if it says that the "
+        "matter is resolved."
+    )
+    yield (
+        "A conversation ended unhappy when one of a user’s last two messages was unhappy, and their last was "
+        "not pleased. It turned around when it did not, and all who needed someone recovered or "
+        "ended pleased."
+    )
+    yield "Each conversation’s times are on the clock of its first message."
+    if is_masked:
+        yield "E-mail addresses, phone numbers and card numbers are masked, in names, ids and tags too."
+
+
+def _frame(title: str, about: object) -> tuple[bytes, bytes]:
+    """The page before and after its rows."""
+    code, style = script(STATIC / "report" / "main.js"), stylesheet(STATIC / "report" / "report.css")
+    parts = {
+        "title": html.escape(title),
+        "icon": data_url(STATIC / "icon.svg"),
+        "about": _data_block("about", json.dumps(about).encode()).decode(),
+        "script": code,
+        "style": style,
+        "script_source": allowed(code),
+        "style_source": allowed(style),
+    }
+    halves = (STATIC / "report" / "page.html").read_text("utf-8").split("$rows")
+    # A file's name may hold bytes that are not text.
+    head, tail = (Template(half).substitute(parts).encode(errors="replace") for half in halves)
+    return head, tail
+
+
+def _data_block(kind: str, encoded: bytes) -> bytes:
+    """Without a literal `<`, no text can end the element or open a comment in it."""
+    safe = encoded.replace(b"<", rb"\u003c")
+    return b'<script type="application/json" class="%s">%s</script>\n' % (kind.encode(), safe)
