@@ -99,7 +99,6 @@ class Summary(msgspec.Struct, kw_only=True):
     speakers: list[str] = []  # the latest first
     incidents: list[TrackedIncident] = []  # the open ones, the gravest first
     people: list[Person] = []  # each who has an incident or is watched, by need; and always a user
-    topics: list[str] = []  # those that its latest messages match, the latest first
     is_group: bool = False  # several users write in it
 
 

@@ -79,7 +79,6 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
         speakers=queries.speakers(db, key, _LISTED_SPEAKERS),
         incidents=open_incidents,
         people=company.people,
-        topics=list(dict.fromkeys(name for it in reversed(messages.values()) for name in it.topics)),
         is_group=company.is_group,
     )
     need = 0.0
