@@ -92,7 +92,6 @@ services:
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false" # it would give them a single partition
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_LOG_RETENTION_HOURS: "168"
-      KAFKA_LOG_ROLL_HOURS: "24" # retention only ever deletes whole segments
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:

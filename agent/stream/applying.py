@@ -6,7 +6,6 @@ import time
 import weakref
 
 from aiokafka import ConsumerRecord
-from aiokafka.partitioner import murmur2
 
 from agent.engine.engine import Engine
 from agent.monitoring import metrics
@@ -18,7 +17,7 @@ from agent.stream.backlog import Batch, Queue
 from agent.stream.cluster import Cluster
 from agent.stream.dead_letters import MAX_KEY_BYTES
 from agent.stream.headers import as_record
-from agent.stream.producer import Producer
+from agent.stream.producer import Producer, partition_of
 from agent.stream.suspects import FATAL_DEATHS, Suspects, Traces
 
 
@@ -76,14 +75,9 @@ class Applier:
         """The processor counts wrong keys. These have a key that belongs in another partition."""
         count = len(self._cluster.view.partitions) if self._cluster.view else 0
         for record in (record for queue in batch for record in queue.taken if record.key and count):
-            if _hash(record.key[:MAX_KEY_BYTES]) % count != record.partition:
+            if partition_of(record.key[:MAX_KEY_BYTES], count) != record.partition:
                 metrics.WRONGLY_KEYED.inc()
                 warn_now_and_then(
                     "a producer chooses other partitions than Java's clients and moodwire do, which splits "
                     "conversations; in librdkafka (confluent-kafka, kcat) set partitioner=murmur2_random"
                 )
-
-
-@functools.lru_cache(4096)
-def _hash(key: bytes) -> int:
-    return int(murmur2(key)) & 0x7FFFFFFF

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, Self, TypeVar
 
 from aiokafka import AIOKafkaProducer, errors
+from aiokafka.partitioner import murmur2
 
 from agent.engine.controls import Input, encode_input
 from agent.engine.events import Event
@@ -26,6 +27,12 @@ T = TypeVar("T")
 
 class Refused(Unavailable):
     """Kafka works, but will not take a record until someone changes a right or a setting."""
+
+
+@functools.lru_cache(4096)
+def partition_of(key: bytes, count: int) -> int:
+    """As Java's clients choose it. aiokafka would hash an id anew, in Python, for each event."""
+    return (int(murmur2(key)) & 0x7FFFFFFF) % count
 
 
 def message_record(message: Input, is_history: bool = False) -> Outgoing:
@@ -196,6 +203,7 @@ class _Client:
                 client = AIOKafkaProducer(
                     **kafka.client_options(list(self._brokers)),
                     **self._options,
+                    partitioner=lambda key, every, _: partition_of(key or b"", len(every)),
                     compression_type=None if kafka.compression == "none" else kafka.compression,
                     metadata_max_age_ms=30_000,  # how soon added partitions are used
                 )

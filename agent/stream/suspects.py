@@ -34,8 +34,7 @@ class Traces(NamedTuple):
 class Suspects:
     def __init__(self, store: RedisStore) -> None:
         self._store = store
-        self._engine = asyncio.Lock()  # so that only what is really in the engine is marked
-        self._unmarking: asyncio.Task[None] | None = None
+        self._unmarking: set[asyncio.Task[None]] = set()
 
     async def traces(self, partition: Partition) -> Traces:
         key = self._key(partition)
@@ -53,30 +52,29 @@ class Suspects:
         marks = [
             Command(key, ("HSET", key, "batch", f"{min(it)} {max(it) + 1}")) for key, it in offsets.items()
         ]
-        async with self._engine:
-            await self.settled()
-            await self._store.servers.run(marks)
-            try:
-                yield
-            finally:
-                if _came_out():  # beside the save, so that it adds nothing to a message's latency
-                    self._unmarking = asyncio.create_task(self._unmark(list(offsets), "batch"))
+        await self.settled()
+        await self._store.servers.run(marks)
+        try:
+            yield
+        finally:
+            if _came_out():  # beside the save, so that it adds nothing to a message's latency
+                self._unmarking.add(task := asyncio.create_task(self._unmark(list(offsets), "batch")))
+                task.add_done_callback(self._unmarking.discard)
 
     @contextlib.asynccontextmanager
     async def alone(self, partition: Partition, offset: int, deaths: int) -> AsyncIterator[None]:
         key = self._key(partition)
-        async with self._engine:
-            marks = [("HSET", key, offset, deaths + 1), ("EXPIRE", key, _SECONDS_KEPT)]
-            await self._store.servers.run([Command(key, words) for words in marks])
-            try:
-                yield
-            finally:
-                if _came_out():
-                    await self._unmark([key], offset)
+        marks = [("HSET", key, offset, deaths + 1), ("EXPIRE", key, _SECONDS_KEPT)]
+        await self._store.servers.run([Command(key, words) for words in marks])
+        try:
+            yield
+        finally:
+            if _came_out():
+                await self._unmark([key], offset)
 
     async def settled(self) -> None:
         if self._unmarking:
-            await self._unmarking
+            await asyncio.wait(self._unmarking)
 
     async def _unmark(self, keys: Sequence[str], field: str | int) -> None:
         with contextlib.suppress(Unavailable):  # a stale mark costs the next owner some single steps
