@@ -18,7 +18,7 @@ from rich.console import Console
 from agent.cli._connections import Connections, connection_options
 from agent.cli._foreign import FROM_TOPIC, WHEN, foreign_topic
 from agent.cli._options import device_option, model_option, rules_option, setting, topics_option
-from agent.cli._reading import reading_options
+from agent.cli._read_options import reading_options
 from agent.engine.messages import Message
 from agent.engine.rules import default_rules
 from agent.engine.topics import read_topics

@@ -8,7 +8,7 @@ import structlog
 from agent.cli._connections import Connections, connection_options
 from agent.cli._foreign import FROM_TOPIC, WHEN, foreign_topic
 from agent.cli._options import EngineSettings, setting, settings_of
-from agent.cli._reading import field_options
+from agent.cli._read_options import field_options
 from agent.engine.engine import Engine
 from agent.inputs.options import ReadOptions
 from agent.monitoring.logs import LEVELS, configure_logs

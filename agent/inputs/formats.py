@@ -8,9 +8,10 @@ from typing import NamedTuple
 from agent.inputs.chatwoot import export as chatwoot
 from agent.inputs.discord import export as discord
 from agent.inputs.drafts import Items, ReadError, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files import json_chats, json_messages, table, transcript, workbook
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record
+from agent.inputs.files.json_chats import Chat
 from agent.inputs.kakaotalk import export as kakaotalk
 from agent.inputs.messenger import export as messenger
 from agent.inputs.options import ReadOptions
@@ -25,7 +26,7 @@ class Format(NamedTuple):
     read: Callable[[InputFile, ReadOptions], Items] | None = None
     recognise: Callable[[InputFile, ReadOptions], bool] | None = None
     read_chats: Callable[[Iterable[Chat], InputFile, ReadOptions], Items] = json_messages.read_chats
-    recognise_chat: Callable[[Record, Record], bool] | None = None
+    recognise_chat: Callable[[JsonObject, JsonObject], bool] | None = None
     is_log: bool = False  # its lines are in the order of time; the rows of anything else may be in any order
     since: int = 0  # no file is older than this year, which settles some dates
     has_parts: bool = False  # conversations of one key are one, in whichever files
@@ -46,12 +47,11 @@ FORMATS = {
     "xlsx": Format(workbook.read),
     "kakaotalk": Format(kakaotalk.read, kakaotalk.recognise, is_log=True, since=2010),
     "whatsapp": Format(whatsapp.read, whatsapp.recognise, is_log=True, since=2009),
-    "csv": Format(table.read, table.recognise),
-    "tsv": Format(table.read),
+    "csv": Format(kakaotalk.read_table, table.recognise),
+    "tsv": Format(kakaotalk.read_table),
     "transcript": Format(transcript.read, transcript.recognise, is_log=True),
 }
 _BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_MAY_BE_TABLES = ("discord", "kakaotalk")
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "this is an old or password-protected Office file; save it as .xlsx or CSV",
     b"\x1f\x8b": "this is a gzip file; unpack it, or pipe it in: gunzip -c FILE | moodwire replay -",
@@ -92,7 +92,7 @@ def read(file: InputFile, options: ReadOptions) -> tuple[str, Items]:
     return name, items(itertools.chain(first, chats))
 
 
-def _platform_of(chat: Record, message: Record) -> str | None:
+def _platform_of(chat: JsonObject, message: JsonObject) -> str | None:
     tests = ((name, each.recognise_chat) for name, each in FORMATS.items())
     return next((name for name, recognise in tests if recognise and recognise(chat, message)), None)
 
@@ -111,8 +111,8 @@ def _recognised(file: InputFile, options: ReadOptions) -> str:
     if json_chats.recognise(file) or not file.head.strip():
         return "jsonl" if json_chats.recognise_lines(file) or not file.head.strip() else "json"
     named = _BY_SUFFIX.get(file.suffix)
-    for name, each in FORMATS.items():
-        if (not named or name in _MAY_BE_TABLES) and each.recognise and each.recognise(file, options):
+    for name, each in FORMATS.items():  # Discord's CSV has a reader of its own
+        if (not named or name == "discord") and each.recognise and each.recognise(file, options):
             return name
     if named or options.columns:
         return named or "csv"

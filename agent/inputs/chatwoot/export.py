@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from agent.inputs.chatwoot.mapping import Conversation, Post, draft_of
 from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
 
 
-def recognise_chat(chat: Record, message: Record) -> bool:
+def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     return {"message_type", "content_attributes"} <= message.keys()
 
 

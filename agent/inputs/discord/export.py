@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from agent.inputs.discord.mapping import Bridges, Post, draft_of, plain_text, tags_of
 from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files import table
 from agent.inputs.files.chat_log import gather
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
-from agent.inputs.people import SpeakerNames, plain
+from agent.inputs.people import SpeakerNames
 
 _CSV_COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
 _RULE = "=" * 62
@@ -28,7 +29,7 @@ _NOTICE = re.compile(
 )
 
 
-def recognise_chat(chat: Record, message: Record) -> bool:
+def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     if "guild" in chat:
         return isinstance(chat.get("channel"), dict)
     author = message.get("author")
@@ -73,8 +74,7 @@ def read(file: InputFile, options: ReadOptions) -> Items:
 
 
 def _is_csv(file: InputFile) -> bool:
-    rows = (set(map(plain, re.split("[,;\t|]", line))) for line in file.head[:2000].split("\n"))
-    return any(names.issuperset(_CSV_COLUMNS) for names in rows)
+    return any(names.issuperset(_CSV_COLUMNS) for names in table.top_rows(file))
 
 
 def _read_text(file: InputFile) -> Items:

@@ -4,6 +4,7 @@ import re
 
 from agent.inputs.drafts import Draft, Note, Skip
 from agent.inputs.fields import usual_names
+from agent.inputs.fields.doubts import doubts
 from agent.inputs.fields.layout import Layout
 from agent.inputs.fields.roles import Roles, Row
 from agent.inputs.fields.sample import Sample
@@ -20,9 +21,9 @@ class Columns:
     def __init__(self, layout: Layout, options: ReadOptions, sample: Sample, notes: list[Note]) -> None:
         self.layout, self._roles = layout, Roles(layout, options, notes)
         self._id_is_guessed = not layout.header.is_one_of(layout.at.get("id"), ["messageid"])
-        self._subject = next(layout.header.find(usual_names.SUBJECT), None) if layout.is_ticket else None
+        self._subject = layout.header.first(usual_names.SUBJECT) if layout.is_ticket else None
         notes.append(Note(f"columns: {layout.describe()}{self._roles.describe()}"))
-        notes.extend(Note(text, kind=text) for text in layout.unused(sample))
+        notes.extend(Note(text, kind=text) for text in doubts(layout, sample))
 
     def draft(self, row: Row, where: str) -> Draft | Skip:
         """Raises ValueError, with a cause that quotes nobody's text."""

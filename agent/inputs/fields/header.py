@@ -14,7 +14,7 @@ class Header:
     """
 
     def __init__(self, names: Sequence[str], levels: Sequence[str] = ("",)) -> None:
-        self.names = names
+        self.names, self._innermost = names, levels[0]
         self._levels: list[dict[str, list[int]]] = []
         for level in levels:
             places = defaultdict(list)
@@ -29,15 +29,18 @@ class Header:
             for name in filter(places.__contains__, usual):
                 yield from places[name]
 
+    def first(self, usual: Iterable[str]) -> int | None:
+        return next(self.find(usual), None)
+
     def has(self, usual: Iterable[str]) -> bool:
-        return next(self.find(usual), None) is not None
+        return self.first(usual) is not None
 
     def named(self, name: str, endings: Sequence[str] = ()) -> int | None:
         """A name or path that the user gave. It may leave out the envelope, or name an object."""
         if name in self.names:
             return self.names.index(name)
         wanted = [plain(name) + ending for ending in ("", *endings)]
-        if (place := next(self.find(wanted), None)) is not None:
+        if (place := self.first(wanted)) is not None:
             return place
         outer, _, rest = name.partition(".")
         return self.named(rest, endings) if rest and plain(outer) in usual_names.WRAPPERS else None
@@ -47,6 +50,9 @@ class Header:
         return Header(
             self.names, ["".join(f"{part}." for part in parts[:n]) for n in range(len(parts), -1, -1)]
         )
+
+    def innermost(self) -> "Header":
+        return Header(self.names, [self._innermost])
 
     def envelopes(self) -> list["Header"]:
         """The record itself, then each object in it that may be the message."""

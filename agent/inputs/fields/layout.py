@@ -7,6 +7,7 @@ from agent.inputs.drafts import shown
 from agent.inputs.fields import usual_names as usual
 from agent.inputs.fields.header import Header
 from agent.inputs.fields.sample import Sample
+from agent.inputs.fields.tags import find_tags, tagged
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import plain, words
 
@@ -18,8 +19,6 @@ _ENDINGS = {
     "role": ("name", *usual.ROLE_ENDINGS),
 }
 _WRITERS = [name for name in usual.SPEAKER if name != "name"]  # much has a name that is nobody's
-_ROLE_WORDS = {"role", "direction", "inbound", "outbound", "incoming", "outgoing", "side", "party", "staff"}
-_TIME_WORDS = {"time", "timestamp", "date", "datetime", "created", "sent", "when", "ts"}
 
 
 def option_of(field: str) -> str:
@@ -33,6 +32,9 @@ class Layout:
         self.names, self._options, self.sample = names, options, sample or Sample()
         self.at: dict[str, int] = {}
         self.header = self._find_text(Header(names))
+        # Only in CloudEvents is the envelope's `id` that of the message. Elsewhere it may be the ticket's.
+        bare = ["name"] if "specversion" in names else ["name", "id"]
+        self._of_the_envelope = set(self.header.find(bare)) - set(self.header.innermost().find(bare))
         for field, name in options.columns.items():
             if field != "text" and name.lower() != "none":
                 self._put(field, self.header.named(name, _ENDINGS.get(field, ("id",))))
@@ -41,7 +43,7 @@ class Layout:
         self._find_people()
         if not self.is_ticket:
             self._find("private", [*usual.PRIVATE, *usual.PUBLIC, *usual.VISIBILITY])
-        self.tags = self._find_tags()
+        self.tags = find_tags(self.header, options.tags, [self.at.get("text"), self.at.get("speaker")])
 
     def problem(self) -> str | None:
         """Why messages cannot be read from these columns."""
@@ -63,44 +65,17 @@ class Layout:
         named = self._options.columns.items()
         return [
             *((field, name) for field, name in named if field not in self.at and name.lower() != "none"),
-            *(("tag", name) for name in (self._options.tags or {}).values() if not self._tagged(name)),
+            *(("tag", name) for name in (self._options.tags or {}).values() if not tagged(self.header, name)),
         ]
 
     def describe(self) -> str:
         fields = [f"{field} = {self.names[self.at[field]]}" for field in FIELDS if field in self.at]
         return ", ".join([*fields, *(f"tag {tag} = {self.names[place]}" for tag, place in self.tags.items())])
 
-    def unused(self, sample: Sample) -> list[str]:
-        """What to say of the columns that look like a role or a time, and are not read as one."""
-        roles, times = [], []
-        used, named_as_roles = set(self.at.values()), set(self.header.find(usual.ROLE))
-        for place, name in enumerate(self.names):
-            if place in used:
-                continue
-            said, held = words(name), sample.roles(name)
-            is_flag = plain(name).removeprefix("is") in ("agent", "customer", "admin", "fromme", "bot")
-            if (
-                _ROLE_WORDS & set(said)
-                or place in named_as_roles
-                or (is_flag and said[0] in ("is", "from"))
-                or (held & {"user", "agent"} and len(held - {None}) >= 1 + (None in held))
-            ):
-                roles.append(name)
-            elif sample.holds_times(name) or (
-                _TIME_WORDS & set(said) and not {"time", "date"} & self.at.keys()
-            ):
-                times.append(name)
-        return [
-            f"{', '.join(map(shown, names[:5]))} {'looks' if len(names) == 1 else 'look'} like a {field} "
-            f"and {'is' if len(names) == 1 else 'are'} not used; {option_of(field)} chooses one"
-            for field, names in (("role", roles), ("time", times))
-            if names
-        ]
-
     def identities(self, stems: Iterable[str]) -> list[int | None]:
         """The places of a person's name, address and id."""
         return [
-            next(self.header.find([stem + ending for stem in stems for ending in kind]), None)
+            self.header.first([stem + ending for stem in stems for ending in kind])
             for kind in usual.IDENTITY_ENDINGS
         ]
 
@@ -112,12 +87,7 @@ class Layout:
             people = [*_WRITERS, *usual.ROLE, *usual.REQUESTER]
             envelopes.sort(key=lambda each: not each.has(people))
             places = itertools.chain(
-                (
-                    place
-                    for each in envelopes[:1]
-                    for place in self._descriptions(each)
-                    if self._has_stray_comments(each)
-                ),
+                self._descriptions(envelopes[0]) if self._has_stray_comments(envelopes[0]) else (),
                 (place for each in envelopes for place in each.find(usual.TEXT)),
                 (place for each in envelopes for place in self._descriptions(each)),
             )
@@ -125,33 +95,31 @@ class Layout:
         return whole.around(self.at["text"]) if self.at else whole
 
     def _descriptions(self, header: Header) -> Iterable[int]:
-        """Much that is no message has a description or a subject, so these need somebody who wrote them."""
-        if header.has([*usual.REQUESTER, *usual.OTHER_REQUESTER]):
+        """Among messages, an event such as "ticket assigned" has a subject or a description too."""
+        has_requester = header.has([*usual.REQUESTER, *usual.OTHER_REQUESTER])
+        if not self.sample or self.sample.has_texts:
+            return header.find(usual.DESCRIPTION) if has_requester else ()
+        if has_requester:
             return header.find([*usual.DESCRIPTION, *usual.SUBJECT])
-        has_writer = "speaker" in self._options.columns or header.has(_WRITERS)
-        is_table_of_tickets = self.sample and header.has(usual.TICKET)
-        return header.find(usual.DESCRIPTION) if has_writer or is_table_of_tickets else ()
+        has_writer = "speaker" in self._options.columns or header.has([*_WRITERS, *usual.TICKET])
+        return header.find(usual.DESCRIPTION) if has_writer else ()
 
     def _has_stray_comments(self, header: Header) -> bool:
         """Whether each row is a ticket, whose `Comment` does not say who wrote it, as in Jira's export."""
-        description = next(header.find(usual.DESCRIPTION), None)
-        is_each_new = (
-            self.sample and description is not None and not self.sample.repeats(self.names[description])
-        )
-        return (
-            bool(is_each_new)
-            and not header.has([*_WRITERS, *usual.ROLE])
-            and "speaker" not in self._options.columns
-        )
+        if not self.sample or "speaker" in self._options.columns or header.has([*_WRITERS, *usual.ROLE]):
+            return False
+        return not self._repeats(header.first(usual.DESCRIPTION))
 
     def _is_ticket(self) -> bool:
         """Whether a row is a whole ticket, whose requester is the one who writes."""
         if not self.header.is_one_of(self.at.get("text"), [*usual.DESCRIPTION, *usual.SUBJECT]):
             return False
-        repeats = any(
-            self.sample.repeats(self.names[at]) for at in itertools.islice(self.header.find(usual.TICKET), 1)
+        return not (
+            self._repeats(self.header.first(usual.TICKET)) and self.header.has([*_WRITERS, *usual.ROLE])
         )
-        return not (repeats and self.header.has([*_WRITERS, *usual.ROLE]))
+
+    def _repeats(self, place: int | None) -> bool:
+        return place is not None and self.sample.repeats(self.names[place])
 
     def _find_place_and_time(self) -> None:
         self._find(
@@ -173,17 +141,14 @@ class Layout:
         if "speaker" in self.at:
             stem = self.header.person_at(self.at["speaker"])
             self._find("speaker_id", [f"{stem}id"])
-            self._find(
-                "role",
-                ["role", *(stem + ending for ending in usual.ROLE_ENDINGS[: 1 if by_requester else None])],
-            )
+            endings = ["role"] if by_requester else usual.ROLE_ENDINGS  # a customer's type may be "premium"
+            self._find("role", ["role", *(stem + ending for ending in endings)])
         if not by_requester:  # or the role may be that of whoever touched the ticket last
             self._find("role", [*usual.ROLE, *usual.ROLE_FLAGS])
             if "role" not in self.at and "role" not in self._options.columns:
                 self._put("role", self._holding_roles())
         # Elsewhere a requester's name stands on every row, also on those of agents.
-        repeats = "conversation" in self.at and self.sample.repeats(self.names[self.at["conversation"]])
-        if self.sample and not repeats and "role" not in self.at:
+        if self.sample and not self._repeats(self.at.get("conversation")) and "role" not in self.at:
             self._find("speaker", requesters)
             if self.is_ticket and "speaker" not in self.at and "conversation" in self.at:
                 self.at["speaker"] = self.at["conversation"]
@@ -201,31 +166,6 @@ class Layout:
         ]
         return found[0] if len(found) == 1 else None
 
-    def _find_tags(self) -> dict[str, int]:
-        if (wanted := self._options.tags) == {}:
-            return {}
-        named = {
-            own or tag: at for tag, name in (wanted or {}).items() for own, at in self._tagged(name).items()
-        }
-        found = {
-            tag: at
-            for tag, names in usual.TAGS.items()
-            for at in itertools.islice(self.header.find(names), 1)
-        }
-        found |= {own: at for own, at in self._tagged("tags").items() if own}
-        taken = {*named.values(), self.at.get("text"), self.at.get("speaker")}
-        return named | {tag: at for tag, at in found.items() if tag not in named and at not in taken}
-
-    def _tagged(self, name: str) -> dict[str, int]:
-        """One column, or all the fields of an object, each under its own name."""
-        inside = {
-            path.rpartition(".")[2]: place
-            for place, path in enumerate(self.names)
-            if f".{path.rpartition('.')[0]}".lower().endswith(f".{name.lower()}")
-        }
-        place = self.header.named(name, ("name",))
-        return inside if place is None else {"": place}
-
     def _rival_text(self) -> str | None:
         chosen = self.names[self.at["text"]]
         equals = usual.EQUALLY_TEXT if plain(chosen) in usual.EQUALLY_TEXT else {plain(chosen)}
@@ -239,7 +179,8 @@ class Layout:
             self._put(field, self._free(names))
 
     def _free(self, names: Sequence[str]) -> int | None:
-        return next((place for place in self.header.find(names) if place not in self.at.values()), None)
+        taken = {*self.at.values(), *self._of_the_envelope}
+        return next((place for place in self.header.find(names) if place not in taken), None)
 
     def _put(self, field: str, place: int | None) -> None:
         if place is not None:

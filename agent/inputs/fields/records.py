@@ -4,7 +4,7 @@ import base64
 import functools
 import itertools
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +21,7 @@ from agent.inputs.options import ReadOptions
 from agent.inputs.people import chosen_role, known_role
 from agent.inputs.times.order import lone_time
 
-Record = Mapping[str, Any]
+JsonObject = dict[str, Any]
 
 _OWN_FIELDS = {"conversation_id", "speaker", "text"}
 _MAX_DEPTH, _MAX_VALUES, _LONGEST_KEY = 8, 2000, 100
@@ -38,7 +38,7 @@ class RecordMapping:
     """`tell` hears once of each mapping that is found, and of what is doubtful in it."""
 
     def __init__(
-        self, options: ReadOptions, tell: Callable[[Note], object], sample: Iterable[Record] = ()
+        self, options: ReadOptions, tell: Callable[[Note], object], sample: Iterable[JsonObject] = ()
     ) -> None:
         self._options, self._tell = options, tell
         self._sample = Sample([_flat(record) for record in sample])
@@ -73,9 +73,11 @@ class RecordMapping:
             )
         role = chosen_role(draft.speaker, self._options) or chosen_role(draft.speaker_id or "", self._options)
         draft = draft._replace(role=role or draft.role)
+        if draft.is_ticket and "text" not in self._options.columns:  # each event of a ticket may repeat it
+            draft = draft._replace(message_id="description")
         return draft.settled(conversation, draft.message_id or default_id, timestamp)
 
-    def draft(self, record: Record, where: str) -> Draft | Skip:
+    def draft(self, record: JsonObject, where: str) -> Draft | Skip:
         """Raises ValueError, with a cause that quotes nobody's text."""
         if record.keys() >= _OWN_FIELDS and not self._options.columns and self._options.tags is None:
             return self._own(record, where)
@@ -99,7 +101,7 @@ class RecordMapping:
         layout = Layout(paths, self._options, self._sample)
         return layout, layout.problem()
 
-    def _columns_of(self, layout: Layout, values: Record) -> Columns:
+    def _columns_of(self, layout: Layout, values: JsonObject) -> Columns:
         if layout not in self._columns:
             if len(self._columns) >= 256:
                 self._columns.clear()
@@ -122,7 +124,7 @@ class RecordMapping:
                 self._tell(note._replace(text=printable(note.text)))
         self._notes.clear()
 
-    def _own(self, record: Record, where: str) -> Draft | Skip:
+    def _own(self, record: JsonObject, where: str) -> Draft | Skip:
         """moodwire's own format is read as a worker reads it: nothing tidied, other fields ignored."""
         if record["text"] is None:
             return Skip.BLANK
@@ -151,7 +153,7 @@ class RecordMapping:
         )
 
 
-def _decoded(value: bytes) -> Record | None:
+def _decoded(value: bytes) -> JsonObject | None:
     value = value[_SCHEMA_ID_BYTES.get(value[0], 0) :].removeprefix(b"\xef\xbb\xbf")
     if value.lstrip()[:1] not in (b"{", b"[", b'"', b"n"):
         raise InvalidMessage("the record is not JSON; Avro and Protobuf are not read")
@@ -169,7 +171,7 @@ def _decoded(value: bytes) -> Record | None:
 
 
 def _flat(
-    record: Record, path: str = "", depth: int = 0, into: dict[str, Any] | None = None
+    record: JsonObject, path: str = "", depth: int = 0, into: dict[str, Any] | None = None
 ) -> dict[str, Any]:
     """Each value by its path. A list is one value."""
     values = {} if into is None else into
@@ -187,7 +189,7 @@ def _flat(
     return values
 
 
-def _has_fields(key: str, value: Record, found: int) -> bool:
+def _has_fields(key: str, value: JsonObject, found: int) -> bool:
     return 0 < len(value) <= _WIDEST_OBJECT and len(key) <= _LONGEST_KEY and found < _MAX_VALUES
 
 
@@ -200,7 +202,7 @@ def _opened(key: str, value: Any) -> tuple[str, Any]:
         return key, value
 
 
-def _change(values: Record) -> Skip | None:
+def _change(values: JsonObject) -> Skip | None:
     """What a record of Debezium's is, if it is no new row. An update, such as "read", is not said again."""
     for envelope in ("", "payload.", "data.", "data.payload."):
         if str(values.get(f"{envelope}__deleted")).lower() == "true":

@@ -60,7 +60,7 @@ class Roles:
             if layout.sample.agree(layout.names[one], layout.names[other])  # or they count in other ways
         ]
         self._as_assignee = _comparable(writer, self._assignee)
-        self._is_bot = next(header.find(["isbot", f"{stem}isbot", f"{stem}bot"]), None)
+        self._is_bot = header.first(["isbot", f"{stem}isbot", f"{stem}bot"])
         is_optional = layout.is_ticket or options.columns.get("private", "").lower() == "none"
         self._kinds = [] if is_optional else list(header.find(usual.KIND))
         private = layout.at.get("private")

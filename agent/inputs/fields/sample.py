@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Mapping, Sequence
 
+from agent.inputs.fields import usual_names
+from agent.inputs.fields.header import Header
 from agent.inputs.fields.values import as_name
 from agent.inputs.people import known_role
 from agent.inputs.times.spelling import is_time_of_day, looks_like_a_time
@@ -16,6 +18,11 @@ class Sample:
         self._names = {name for row in rows for name in row}
         self._cells = functools.cache(self._read_cells)
         self._roles = functools.cache(self._read_roles)
+
+    @functools.cached_property
+    def has_texts(self) -> bool:
+        """Whether some row has what is usually a message's text."""
+        return any(each.has(usual_names.TEXT) for each in Header(list(self._names)).envelopes())
 
     def cells(self, name: str) -> list[str]:
         return self._cells(name) if name in self._names else []

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from agent.inputs.drafts import ReadError
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files import json_stream
 from agent.inputs.files.file import InputFile
 
-Record = dict[str, Any]
 Shape = TypeVar("Shape")
 
 _LISTS = "messages conversations conversation turns dialog dialogue utterances".split()
@@ -22,8 +22,8 @@ _TICKET_LISTS = "comments conversation_parts threads history transcript".split()
 class Chat(NamedTuple):
     """A record that stands alone is a chat of one, with no fields."""
 
-    fields: Record
-    messages: Iterable[tuple[str, Record]]  # each with its place; good until the next chat
+    fields: JsonObject
+    messages: Iterable[tuple[str, JsonObject]]  # each with its place; good until the next chat
     number: int = 0  # among the file's records; 0 for one that stands alone
     nulls: int = 0  # left out of `messages`
 
@@ -82,19 +82,19 @@ class _Placed:
     def __init__(self, file: InputFile, messages: Iterable[tuple[int, Any]]) -> None:
         self._file, self._messages = file, messages
 
-    def __iter__(self) -> Iterator[tuple[str, Record]]:
+    def __iter__(self) -> Iterator[tuple[str, JsonObject]]:
         for line, message in self._messages:
             if message not in (None, {}):
                 yield (where := self._file.at(line)), _checked(message, where)
 
 
-def _checked(record: object, where: str) -> Record:
+def _checked(record: object, where: str) -> JsonObject:
     if not isinstance(record, dict):
         raise ReadError(where, "a message must be a JSON object")
     return record
 
 
-def _list_in(record: Record) -> list[Any] | json_stream.Spool | None:
+def _list_in(record: JsonObject) -> list[Any] | json_stream.Spool | None:
     """Takes the list of messages out of the record."""
     if "text" in record and "speaker" in record:
         return None
@@ -111,6 +111,6 @@ def _list_in(record: Record) -> list[Any] | json_stream.Spool | None:
     return None
 
 
-def _is_ticket(record: Record) -> bool:
+def _is_ticket(record: JsonObject) -> bool:
     has_text = {"text", "body", "content", "message"} & record.keys()
     return not has_text or bool({"requester", "requester_id", "subject"} & record.keys())

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from agent.inputs.drafts import Draft, Items, Note, ReadError, shown
 from agent.inputs.fields import usual_names
 from agent.inputs.fields.layout import option_of
-from agent.inputs.fields.records import RecordMapping
+from agent.inputs.fields.records import JsonObject, RecordMapping
 from agent.inputs.fields.sample import SAMPLE_ROWS
 from agent.inputs.fields.values import as_name
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record
+from agent.inputs.files.json_chats import Chat
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import plain
 
@@ -26,7 +26,7 @@ _INHERITED = {
 
 class _Found(NamedTuple):
     where: str
-    record: Record
+    record: JsonObject
     chat: str  # its name; empty for a record that stands alone
     key: str
 
@@ -78,7 +78,7 @@ def _messages(chat: Chat, file: InputFile, options: ReadOptions) -> Iterator[_Fo
         yield _Found(where, inherited | author | record, name, str(chat.number))
 
 
-def _opening(ticket: Record, where: str, first: Record) -> list[tuple[str, Record]]:
+def _opening(ticket: JsonObject, where: str, first: JsonObject) -> list[tuple[str, JsonObject]]:
     """Intercom and Freshdesk keep a ticket's first message outside its list. Zendesk has it in both."""
     time = {"created_at": ticket["created_at"]} if "created_at" in ticket else {}
     if isinstance(source := ticket.get("source"), dict) and "body" in source:

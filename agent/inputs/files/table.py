@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from agent.inputs.drafts import Draft, Items, Note, ReadError, Skip, shown
@@ -12,11 +13,12 @@ from agent.inputs.fields.sample import SAMPLE_ROWS, Sample
 from agent.inputs.fields.values import as_name, unguarded
 from agent.inputs.files.file import MAX_RECORD_CHARACTERS, InputFile
 from agent.inputs.options import ReadOptions
+from agent.inputs.people import plain
 
 HEADER_ROWS = 50  # the header is looked for among these
 _DELIMITERS = ",;\t|"
 
-Row = tuple[str, Sequence[object]]  # where it is, and its cells
+PlacedRow = tuple[str, Sequence[object]]  # where it is, and its cells
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
@@ -28,7 +30,7 @@ class NoHeader(ReadError):
 class Table:
     """Rows under a header. `is_ragged` says that a row's length means nothing, as in a spreadsheet."""
 
-    def __init__(self, rows: Iterator[Row], options: ReadOptions, is_ragged: bool = False) -> None:
+    def __init__(self, rows: Iterator[PlacedRow], options: ReadOptions, is_ragged: bool = False) -> None:
         top = list(itertools.islice(rows, HEADER_ROWS + SAMPLE_ROWS))
         self.is_empty = all(_is_empty(cells) for _, cells in top)
         position, layout = _header([cells for _, cells in top], options)
@@ -62,6 +64,13 @@ def recognise(file: InputFile, options: ReadOptions) -> bool:
     """For text whose name does not say that it is a table. Three fields, or nothing else, make a header."""
     _, layout = _delimited(file, options)
     return "text" in layout.at and len(layout.at) >= min(3, max(2, len(layout.names)))
+
+
+def top_rows(file: InputFile) -> list[set[str]]:
+    """The plain names in each of the first lines, by which an app knows its own table."""
+    return [
+        set(map(plain, re.split(f"[{_DELIMITERS}]", line))) - {""} for line in file.head[:2000].split("\n")
+    ]
 
 
 def table_in(file: InputFile, options: ReadOptions) -> Table:
@@ -119,7 +128,8 @@ def read_table(table: Table, options: ReadOptions, name: str, title: str) -> Ite
 def _header(rows: Sequence[Sequence[object]], options: ReadOptions) -> tuple[int, Layout]:
     """The row that names the most fields."""
     headers = [[as_name(cell) for cell in row] for row in rows[:HEADER_ROWS]] or [[]]
-    return max(enumerate(Layout(names, options) for names in headers), key=lambda item: _fitness(item[1]))
+    layouts = (Layout(names, options, Sample([dict.fromkeys(names)])) for names in headers)
+    return max(enumerate(layouts), key=lambda item: _fitness(item[1]))
 
 
 def _fitness(layout: Layout) -> tuple[int, bool, int]:
@@ -137,7 +147,7 @@ def _delimited(file: InputFile, options: ReadOptions) -> tuple[str, Layout]:
     return max(layouts, key=lambda layout: _fitness(layout[1]))
 
 
-def _rows(file: InputFile, delimiter: str, quoted: bool) -> Iterator[Row]:
+def _rows(file: InputFile, delimiter: str, quoted: bool) -> Iterator[PlacedRow]:
     reader = csv.reader(
         (line for _, line in file.lines()),
         delimiter=delimiter,

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 
 from agent.inputs.drafts import Draft, Items, Note, ReadError
 from agent.inputs.files.file import InputFile, check_archive, check_size
-from agent.inputs.files.table import NoHeader, Row, Table, read_table
+from agent.inputs.files.table import NoHeader, PlacedRow, Table, read_table
 from agent.inputs.options import ReadOptions
 
 MAX_WORKBOOK_BYTES = 512 * 2**20  # unpacked; its texts are held in memory, as the format requires
@@ -55,7 +55,7 @@ def _read_sheets(sheets: list[Any], file: InputFile, options: ReadOptions) -> It
     yield from (Note(f"{name}: not read, since it has no column of text") for name, _ in refusals)
 
 
-def _rows(sheet: Any, name: str) -> Iterator[Row]:
+def _rows(sheet: Any, name: str) -> Iterator[PlacedRow]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut the sheet short

@@ -26,7 +26,6 @@ _NEW_DAY = re.compile(
     rf"-{{3,}} (?:\w+day,? )?({_DAY})(?: \w+)? -{{3,}}\s*|(?:\w+day, ({_DAY})|({_DAY}) \w요일)\s*"
 )
 _TITLE = re.compile(r".*카카오톡 대화|저장한 날짜 ?:|Date Saved ?:|KakaoTalk Chats with ")
-_MAC_HEADER = re.compile(r"\s*+Date\W{1,3}User\W{1,3}Message\W?\n")
 _NOTICE = re.compile(
     r""".{1,200}님(?:이\ (?:들어왔|나갔|(?:부?방장이)\ 되었)|을\ (?:초대하였|초대했|내보냈))습니다\.
         (?:.{0,200}있습니다\.)?
@@ -53,8 +52,6 @@ _DELETED = {
 
 
 def recognise(file: InputFile, options: ReadOptions) -> bool:
-    if _MAC_HEADER.match(file.head):
-        return True
     lines = [line for line in file.head.split("\n") if line.strip()][:100]
     said = [
         bool(_WINDOWS.match(line) or ((phone := _PHONE.match(line)) and _SAID.match(phone["rest"] or "")))
@@ -82,8 +79,17 @@ def read(file: InputFile, options: ReadOptions) -> Items:
             return Skip.SYSTEM if found["rest"] else Skip.HEADING
         return Skip.SYSTEM if _NOTICE.fullmatch(line) else None
 
-    for item in table.read(file, options) if _MAC_HEADER.match(file.head) else gather(file, read_line):
-        yield (isinstance(item, Draft) and _placeholder(item.text)) or item
+    return _without_placeholders(gather(file, read_line))
+
+
+def read_table(file: InputFile, options: ReadOptions) -> Items:
+    """Any table may have the Mac's three columns, so it is read as one, and only loses its placeholders."""
+    items = table.read(file, options)
+    return _without_placeholders(items) if {"date", "user", "message"} in table.top_rows(file) else items
+
+
+def _without_placeholders(items: Items) -> Items:
+    return ((isinstance(item, Draft) and _placeholder(item.text)) or item for item in items)
 
 
 def _placeholder(text: str) -> Skip | None:

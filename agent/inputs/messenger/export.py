@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
 
 _MEDIA = {"photos", "videos", "audio_files", "files", "gifs", "sticker", "share", "media"}
@@ -55,7 +56,7 @@ class _Post(msgspec.Struct):
     unsent: bool | None = msgspec.field(name="isUnsent", default=None)
 
 
-def recognise_chat(chat: Record, message: Record) -> bool:
+def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     if "senderName" in message:
         return "threadName" in chat
     is_metas = "participants" in chat or "thread_path" in chat

@@ -11,8 +11,9 @@ from typing import Any
 import msgspec
 
 from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record, chats_in, shaped
+from agent.inputs.files.json_chats import Chat, chats_in, shaped
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import SpeakerNames
 from agent.inputs.slack.mapping import Post, Profile, draft_of
@@ -42,7 +43,7 @@ def is_export(members: Mapping[PurePath, InputFile]) -> bool:
     return has_lists or any(b'"ts"' in each.start and b'"message"' in each.start for each in histories[:5])
 
 
-def recognise_chat(chat: Record, message: Record) -> bool:
+def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     message = _unwrapped(message)
     if "ts" not in message or "conversation_id" in message:
         return False
@@ -109,7 +110,7 @@ class _Workspace:
         )
 
 
-def _channel(record: Record, chat: Record) -> tuple[str, str]:
+def _channel(record: JsonObject, chat: JsonObject) -> tuple[str, str]:
     """The id and the name, as far as a message or the fields around it give them."""
     stated: Any = record.get("channel") or chat.get("channel") or chat.get("channel_id") or chat.get("id")
     if isinstance(stated, dict):
@@ -117,7 +118,7 @@ def _channel(record: Record, chat: Record) -> tuple[str, str]:
     return str(stated or ""), str(chat.get("name") or chat.get("channel_name") or "")
 
 
-def _unwrapped(record: Record) -> Record:
+def _unwrapped(record: JsonObject) -> JsonObject:
     """A log of events has each message in its envelope."""
     event = record.get("event")
     return event if record.get("type") == "event_callback" and isinstance(event, dict) else record
@@ -127,7 +128,7 @@ def _is_history(path: PurePath) -> bool:
     return bool(_DAY_FILE.fullmatch(path.name) or _DUMP_FILE.fullmatch(path.name))
 
 
-def _listed(parts: Mapping[PurePath, InputFile], names: tuple[str, ...]) -> Iterator[tuple[str, Record]]:
+def _listed(parts: Mapping[PurePath, InputFile], names: tuple[str, ...]) -> Iterator[tuple[str, JsonObject]]:
     for path, file in parts.items():
         if path.name in names:
             yield from (each for chat in chats_in(file) for each in chat.messages)

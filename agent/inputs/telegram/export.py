@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from agent.inputs.drafts import Draft, Items, Skip
+from agent.inputs.fields.records import JsonObject
 from agent.inputs.files.file import InputFile
-from agent.inputs.files.json_chats import Chat, Record, shaped
+from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import SpeakerNames, plain
 from agent.inputs.telegram.mapping import Run, role_of, tags_of, text_of
@@ -32,7 +33,7 @@ class _Post(msgspec.Struct):
     sticker_emoji: str | None = None
 
 
-def recognise_chat(chat: Record, message: Record) -> bool:
+def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     own_fields = {"date_unixtime", "from_id", "actor", "actor_id"} & message.keys()
     is_own = bool(own_fields) or {"date", "from"} <= message.keys()
     is_of_a_kind = plain(str(message.get("type"))) in ("message", "service", "unsupported")
@@ -47,7 +48,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
             yield Skip.MEDIA if draft is Skip.BLANK and _MEDIA & record.keys() else draft
 
 
-def _draft(post: _Post, chat: Record, names: SpeakerNames, where: str) -> Draft | Skip:
+def _draft(post: _Post, chat: JsonObject, names: SpeakerNames, where: str) -> Draft | Skip:
     if plain(post.type) != "message":
         return Skip.SYSTEM
     pieces = post.text if isinstance(post.text, list) else [str(post.text or "")]

@@ -91,6 +91,8 @@ def test_the_envelope_gives_what_the_message_lacks():
         ({**CLOUD_EVENT, "data": {"ticketId": 7, "description": "Assigned to Sam"}}, Skip.NO_TEXT),
         ({**RECORD, "body": None, "author": {"type": "workflow"}}, Skip.BLANK),
         ({"ticketId": 7, "event": "ticket assigned", "body": None}, Skip.BLANK),
+        ({"ticketId": 7, "author": AUTHOR, "description": "Assigned to Sam"}, Skip.NO_TEXT),
+        ({"ticketId": 7, "requester": AUTHOR, "subject": "Refund", "event": "assigned"}, Skip.NO_TEXT),
         ({**RECORD, "public": False}, Skip.PRIVATE),
         ({**CHANGE, "op": "u"}, Skip.UPDATE),
         ({"payload": {**CHANGE, "op": "d", "before": RECORD, "after": None}}, Skip.DELETED),
@@ -119,6 +121,18 @@ def test_a_record_that_cannot_be_mapped_says_why_and_quotes_no_text(record, comp
     with pytest.raises(InvalidMessage, match=complaint) as refusal:
         mapped(record)
     assert "secret" not in str(refusal.value)
+
+
+def test_an_envelopes_id_and_name_are_not_those_of_its_messages():
+    message = mapped(
+        {"id": 7, "name": "commented", "ticket_id": 7, "comment": {"body": "Hi", "role": "agent"}}
+    )
+    assert (message.message_id, message.speaker) == ("p0-41", "agent")
+
+
+def test_a_tickets_description_has_one_id_in_all_its_events():
+    ticket = {"ticketId": 7, "requester": "Ana", "description": "Broken"}
+    assert mapped({**ticket, "id": "e1"}) == mapped({**ticket, "id": "e2"})
 
 
 def test_a_mapping_and_a_wrong_one_are_each_told_once():

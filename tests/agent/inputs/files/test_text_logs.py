@@ -126,6 +126,11 @@ def test_kakaotalk_for_mac_is_a_table_with_the_same_placeholders(read):
     assert (result.said, result.skipped) == ([("민지", "안녕")], {Skip.MEDIA: 1})
 
 
+def test_another_table_with_the_macs_columns_is_still_put_in_order(read):
+    table = '"date";"user";"message"\n2026-01-05 21:06;Ana;second\n2026-01-05 21:05;Ana;first\n'
+    assert read("t.csv", table).each("text") == ["first", "second"]
+
+
 def test_a_transcript_tells_speakers_from_colons_in_a_text(read):
     text = "It broke.\nHere is the thing: twice\nhttps://example.com\nat 10:30\n  Order: 12\nNote: urgent"
     result = read(

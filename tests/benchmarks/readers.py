@@ -1,6 +1,6 @@
 """How fast each main format is read, and whether any text takes more than linear time to clean.
 
-python -m tests.benchmarks.reading
+python -m tests.benchmarks.readers
 """
 
 import contextlib
