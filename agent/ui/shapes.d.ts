@@ -57,7 +57,7 @@ interface Alert {
   also: string[];
   severity: Severity;
   summary: string;
-  incident: { id: string; step: string; reasons: string[] } | null;
+  incident: { id: string; step: string; person_id: string; role: Role; reasons: string[] } | null;
   closed: Ending | null;
 }
 

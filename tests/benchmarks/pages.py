@@ -10,7 +10,6 @@ import contextlib
 import statistics
 import tempfile
 import time
-import tracemalloc
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -49,21 +48,17 @@ def measure_report(browser, path, messages, per_conversation):
     started = time.process_time()
     write_report(path, outcomes)
     seconds = time.process_time() - started
-    tracemalloc.start()
-    write_report(path, outcomes)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
 
     with contextlib.closing(Visitor(browser)) as visitor:
         page = visitor.open(path.as_uri())
-        page.wait_for_selector(".trend svg")
+        page.wait_for_selector(".columns svg")
         meter = Meter(page)
         opening = meter.busy_ms("ProcessTime")
         page.keyboard.press("/")
         search = meter.median_ms(lambda step: page.keyboard.type("message 8765"[step]), steps=12)
     print(
         f"report, {messages:,} messages in {messages // per_conversation:,} conversations: "
-        f"written in {seconds:.2f} s with {peak / 1e6:.1f} MB, file {path.stat().st_size / 1e6:.1f} MB, "
+        f"written in {seconds:.2f} s, file {path.stat().st_size / 1e6:.1f} MB, "
         f"opens in {opening:.0f} ms, a letter of search {search:.0f} ms"
     )
 

@@ -43,8 +43,8 @@ def take_report(visitor, folder, picture, **settings):
     if replay.returncode:
         sys.exit(replay.stderr)
     page = visitor.open(report.as_uri())
-    expect(page.locator(".trend svg")).to_be_visible()
-    last = page.locator(".cards").last.bounding_box()
+    expect(page.locator(".columns svg")).to_be_visible()
+    last = page.locator(".cards").nth(1).bounding_box()
     page.set_viewport_size({"width": 1280, "height": round(last["y"] + last["height"]) + 11})
     page.screenshot(path=picture, animations="disabled")
 

@@ -323,6 +323,20 @@ def test_a_period_and_a_tag_narrow_every_figure_and_list(report):
     expect(page.locator("#found")).to_have_text("30 conversations")
 
 
+def test_in_a_period_a_person_is_shown_by_the_incident_that_they_had_then(report):
+    say, later = Chats().say, START + timedelta(days=60)
+    said = [
+        say("us", "I will sue", cause="billing", alert="critical", reason="legal", at=START),
+        say("us", "Thanks", "joy", alert="info", at=START),
+        say("us", "Late again", "anger", cause="delivery", alert="warning", reason="at-risk", at=later),
+    ]
+    page = report(said, "#from=2026-03-01")
+    assert texts(card(page, "Who needed someone").locator(".marks-line")) == ["Warning At risk Delivery"]
+    card(page, "Who needed someone").get_by_role("link").click()
+    expect(current(page)).to_have_text("Late again")
+    expect(page.locator(".verdict strong")).to_have_text("Delivery")
+
+
 def printed(page):
     """The words on A4 paper."""
     return " ".join(

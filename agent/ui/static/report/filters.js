@@ -1,14 +1,11 @@
 // What the overview's links and the list's menu can ask for. A filter is a name such as "cause:billing".
 
-import { explanationOf } from "../shared/cause.js";
 import { labelName, namesACause } from "../shared/format.js";
 import { keyOf } from "../shared/speakers.js";
-import { isInNeed, withReason } from "../shared/summary.js";
+import { withReason } from "../shared/summary.js";
 import { stageOf } from "./periods.js";
+import { personAt } from "./person.js";
 import { neededSomeone, reasonsOf, rulesOf } from "./scope.js";
-
-const PREVIEW_CHARACTERS = 140;
-const BEFORE_A_MATCH = 20;
 
 /**
  * A filter passes some conversations, or some of their messages. `person` says whom a row is about.
@@ -98,34 +95,3 @@ const troubleOf = ({ need, mood, emotion }) => (mood === "unhappy" ? 2 : 0) + ne
 
 /** @param {RecordedLine[]} lines */
 const worstOf = (lines) => lines.reduce((worst, line) => (troubleOf(line) > troubleOf(worst) ? line : worst));
-
-/**
- * The writer of a message, as that message shows them.
- * @param {Recorded} conversation @param {RecordedLine} line @param {import("../shared/search.js").Search} [search]
- * @returns {Person}
- */
-export function personAt({ messages, people }, line, search) {
-  const key = keyOf(line);
-  const known = people.find((person) => keyOf(person) === key && isInNeed(person));
-  const explanation = explanationOf(messages, line);
-  const start = Math.max(0, (search?.spans(line.text)[0]?.start ?? 0) - BEFORE_A_MATCH);
-  return {
-    name: line.speaker,
-    id: line.speaker_id,
-    role: line.role,
-    level: known?.level ?? "calm",
-    incident: null,
-    ended: known?.ended ?? null,
-    reasons: [],
-    message_id: line.message_id,
-    preview: (start ? "…" : "") + line.text.slice(start, start + PREVIEW_CHARACTERS).toWellFormed(),
-    emotion: line.emotion.emotion,
-    valence: line.emotion.valence,
-    cause: explanation?.cause?.cause ?? null,
-    cause_message_id: explanation?.message_id ?? null,
-    risk: null,
-    need: line.need,
-    needs: known?.needs ?? messages.filter((it) => keyOf(it) === key).map((it) => it.need),
-    last_mood: line.mood,
-  };
-}

@@ -77,7 +77,8 @@ function showConversation(place) {
     return pane.showNotice(id ? "This report has no such conversation." : "Nothing to show.");
   const found = list.found(id);
   pane.show(conversation, list.search, found);
-  const named = conversation.people.find((person) => person.incident && person.incident === place.person);
+  const { people } = scope.parts.find((part) => part.conversation === conversation) ?? conversation;
+  const named = people.find((person) => person.incident && person.incident === place.person);
   const lead = named ?? list.queue.row(id)?.people[0] ?? conversation.people[0];
   // A calm conversation is read from its start. On a phone, who needs someone stands above the messages.
   const scrolls = found.length > 0 || Boolean(named) || (lead.level !== "calm" && !PHONE.matches);

@@ -3,6 +3,7 @@
 import { hasTag } from "../shared/choices.js";
 import { DAY } from "../shared/format.js";
 import { link } from "../shared/route.js";
+import { peopleDuring } from "./person.js";
 
 const MANY_CONVERSATIONS = 5;
 
@@ -19,14 +20,13 @@ export function scopeOf({ conversations, hasUsers }, place) {
     if (!hasTag(conversation, place.tag)) return [];
     const lines = isWhole ? conversation.messages : conversation.messages.filter(isInPeriod);
     if (!lines.length) return [];
-    const ids = isWhole ? null : new Set(lines.map((line) => line.message_id));
     return {
       conversation,
       lines,
       // The figures are about users. A recording without any still has moods to show.
       judged: lines.filter((line) => line.role === "user" || !hasUsers),
       alerts: lines.flatMap((line) => line.alerts),
-      people: conversation.people.filter((person) => !ids || ids.has(person.message_id ?? "")),
+      people: isWhole ? conversation.people : peopleDuring(conversation, lines),
     };
   });
   return {

@@ -4,7 +4,7 @@ import { counted, number } from "../shared/format.js";
 import { LEVELS } from "../shared/marks.js";
 import { link } from "../shared/route.js";
 import { isInNeed, summaryLines } from "../shared/summary.js";
-import { personAt } from "./filters.js";
+import { personAt } from "./person.js";
 import { worstFirst } from "./recording.js";
 import { listLink } from "./scope.js";
 
