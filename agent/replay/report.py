@@ -13,6 +13,7 @@ from string import Template
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from agent.engine.moods import MOOD_THRESHOLD, UNHAPPY_SIGNALS
 from agent.engine.rules import RuleSet
@@ -98,7 +99,7 @@ def _add(conversation: Finished, rows: _Rows) -> None:
             "tags": conversation.tags,
             "level": company.level,
             "is_group": company.is_group,
-            "people": company.people,
+            "people": [replace(it, needs=[]) for it in company.people],  # the page has them all
             "ended_unhappy": company.ended_unhappy,
             "turned_around": company.turned_around,
             "alerts": alerts,
