@@ -124,12 +124,17 @@ class Analyser:
         turns = Turn(projected, commonsense, slots, joins, earlier)
         scores, states, emotion_state = self._step(turns, own, rounds, emotion_state)
 
-        windows: list[WindowReading | None] = [None] * len(utterances)
+        windows: dict[int, WindowReading] = {}
         if network.ecrc:
             graphs, nodes = _trailing(self._nodes(tokens, encoding.vectors, users), owners, nodes)
             present = earlier[:, None] >= torch.arange(WINDOW - 1, -1, -1, device=self.device)
             whose = graphs[..., ROLE_COLUMN] > 0
-            windows = self._explain(network.ecrc, Windows(graphs, whose, present, same_speaker[:, -WINDOW:]))
+            every = Windows(graphs, whose, present, same_speaker[:, -WINDOW:])
+            if rows := [row for row, utterance in enumerate(utterances) if utterance.role == "user"]:
+                chosen = (
+                    every if len(rows) == len(utterances) else Windows(*(field[users] for field in every))
+                )
+                windows = dict(zip(rows, self._explain(network.ecrc, chosen), strict=True))
 
         topics = features.topics(encoding.vectors)
         concerns: list[tuple[dict[str, float], float | None]] = [({}, None)] * len(utterances)
@@ -144,14 +149,14 @@ class Analyser:
                 dict(zip(self.emotions, row, strict=True)),
                 valence,
                 item.truncated,
-                window,
+                windows.get(number),
                 signals,
                 risk if utterance.role == "user" else None,
                 topic,
                 span_of(passage, utterance.text) if passage else None,
             )
-            for row, valence, topic, passage, item, window, (signals, risk), utterance in zip(
-                *columns, encoding.passages, tokens, windows, concerns, utterances, strict=True
+            for row, valence, topic, passage, item, number, (signals, risk), utterance in zip(
+                *columns, encoding.passages, tokens, range(len(tokens)), concerns, utterances, strict=True
             )
         ]
         added = np.bincount(owners).tolist()
@@ -202,22 +207,14 @@ class Analyser:
             for row, value in zip(signals, risk_of(torch.tensor(burdens)).tolist(), strict=True)
         ]
 
-    def _explain(self, ecrc: Ecrc, graphs: Windows) -> list[WindowReading | None]:
+    def _explain(self, ecrc: Ecrc, graphs: Windows) -> list[WindowReading]:
         emotions, causes, evidence = ecrc.explain(graphs)
-        columns = (
-            causes.softmax(-1),
-            emotions.argmax(-1),
-            evidence,
-            graphs.present.sum(-1),
-            graphs.users[:, -1],
-        )
+        columns = causes.softmax(-1), emotions.argmax(-1), evidence, graphs.present.sum(-1)
         return [
             WindowReading(
                 dict(zip(self.causes, scores, strict=True)), self.emotions[emotion], weights[-size:]
             )
-            if by_user
-            else None
-            for scores, emotion, weights, size, by_user in zip(*(c.tolist() for c in columns), strict=True)
+            for scores, emotion, weights, size in zip(*(c.tolist() for c in columns), strict=True)
         ]
 
 

@@ -16,7 +16,6 @@ from models.adapters import merged
 from models.base import BaseEncoder
 from models.errors import ModelError
 from models.int8_kernels import LEVELS, ZERO, Bytes, Floats
-from models.runtime import one_torch_thread
 
 _GROUP_TOKENS = 1024
 _FEWEST_SHARED_TOKENS = 16  # with fewer for each thread, reading the weights takes longer than using them
@@ -51,6 +50,8 @@ class Int8Encoder:
         settings = base.settings
         if settings["hidden_act"] != "gelu":
             raise ModelError(f"the base encoder's activation must be gelu, not {settings['hidden_act']}")
+        self._threads = torch.get_num_threads()
+        self._pool = ThreadPoolExecutor(self._threads, "encoder", torch.set_num_threads, (1,))
         weights = _Weights(base, adapters)
         self._token_vectors = base.token_vectors
         # RoBERTa counts positions from just after its padding token's id.
@@ -58,16 +59,17 @@ class Int8Encoder:
         self._positions = weights.read("embeddings.position_embeddings.weight")[first:]
         self._token_type = weights.read("embeddings.token_type_embeddings.weight")[0]
         self._embedding_norm = weights.norm("embeddings")
-        with one_torch_thread():
-            self._layers = [weights.layer(f"encoder.layer.{n}") for n in range(settings["num_hidden_layers"])]
+        names = (f"encoder.layer.{number}" for number in range(settings["num_hidden_layers"]))
+        self._layers = list(self._pool.map(weights.layer, names))
         heads = settings["num_attention_heads"]
         self._attend = kernels.attention(heads, base.width // heads)
-        self._threads = torch.get_num_threads()
-        self._pool = ThreadPoolExecutor(self._threads, "encoder", torch.set_num_threads, (1,))
         self.encode([[0]])  # compiles the kernels now, not for the first message
 
     def encode(self, ids: Sequence[Sequence[int]]) -> Tensor:
-        """Each thread takes whole texts. Splitting every product between threads gains less."""
+        """Each thread takes whole texts.
+
+        Threads that share a product wait for each other, and beside any busy process that takes far longer.
+        """
         if not ids:
             return torch.empty(0, len(self._token_type))
         ends = np.cumsum([len(text) for text in ids])
@@ -146,7 +148,8 @@ def _product(weight: Floats, levels: int) -> Product:
     )
     # oneDNN would take longer to subtract the tokens' zero itself.
     offset = torch.from_numpy(signed.sum(1, np.int32)) * -ZERO * scales
-    settings = 1.0, 0, packed, scales, no_zeros, offset, 1.0, 0, torch.float32, "none", [], ""
+    unscaled, no_activation = (1.0, 0), ("none", (), "")
+    settings = *unscaled, packed, scales, no_zeros, offset, *unscaled, torch.float32, *no_activation
     return lambda tokens: multiply(torch.from_numpy(tokens), *settings).numpy()
 
 

@@ -118,7 +118,7 @@ def attention(heads: int, width: int) -> Callable[[Floats, Floats, NDArray[np.in
                 row, scale = product[start + token], scales[start + token]
                 for part in range(3 * heads):
                     for column in range(width):
-                        at = np.uint64(part * width + column)
+                        at = np.uint64(part * width + column)  # unsigned, so Numba adds no test of its sign
                         parts[part, token, column] = row[at] * scale + bias[at]
             attended = np.zeros((length, heads, width), float32)
             scores = np.empty((length, padded), float32)
@@ -142,8 +142,8 @@ def attention(heads: int, width: int) -> Callable[[Floats, Floats, NDArray[np.in
                     for other in range(padded):
                         scores[token, other] = min(scores[token, other] - highest, float32(0))
                 flat = scores.reshape(-1)
-                for at in range(len(flat)):
-                    flat[at] = _exp(max(flat[at] * sharpness, float32(-30)))
+                for pair in range(len(flat)):
+                    flat[pair] = _exp(max(flat[pair] * sharpness, float32(-30)))
                 for token in range(length):
                     total = float32(0)
                     for other in range(length):

@@ -42,6 +42,20 @@ _decode_tags = msgspec.msgpack.Decoder(Tags).decode
 _HEADER = bytes([FORMAT])
 _MEMORY = "m:"  # before the name of each of its pieces
 _RECENT = [f"r:{number}" for number in range(RECENT_MESSAGES)]
+# Deflate's dictionary, which halves an outbox. Stored outboxes need these very bytes: never edit them.
+_USUAL_WORDS = (
+    b'moodwire.cause.v1","cause":"none","scores":{"career":0.0,"work_stress":0.0,"academic":0.0,'
+    b'"bullying":0.0,"relationships":0.0,"romance":0.0,"partner_children":0.0,"family":0.0,"health":0.0,'
+    b'"illness_death":0.0,"finance":0.0,"retirement":0.0,"billing":0.0,"delivery":0.0,"product_fault":0.0,'
+    b'"account_access":0.0,"poor_service":0.0,"none":0.},"evidence":[{"message_id":"","weight":0.},'
+    b'{"specversion":"1.0","id":"","source":"moodwire","type":"moodwire.emotion.v1","subject":"",'
+    b'"time":"20","datacontenttype":"application/json","data":{"conversation_id":"","message_id":"",'
+    b'"speaker":"agent","speaker_id":"","role":"user","turn":,"model":"default-","tags":{},'
+    b'"emotion":"neutral","confidence":0.,"scores":{"neutral":0.0,"joy":0.0,"surprise":0.0,"anger":0.0,'
+    b'"sadness":0.0,"disgust":0.0,"fear":0.0},"valence":-0.,"truncated":false,"signals":{"struggling":0.0,'
+    b'"wants_human":0.0,"leaving":0.0,"legal":0.0,"urgent":0.0,"hostile":0.0,"self_harm":0.0,'
+    b'"repeating":0.0,"resolved":0.0},"risk":0.'
+)
 
 
 def encode_entry(state: State, events: Sequence[Event] = ()) -> Entry:
@@ -61,12 +75,17 @@ def decode_state(entry: Entry) -> State:
 
 
 def encode_outbox(events: Sequence[Event]) -> bytes:
-    return _HEADER + zlib.compress(_encode(events), level=1) if events else b""
+    if not events:
+        return b""
+    deflater = zlib.compressobj(level=1, zdict=_USUAL_WORDS)
+    return _HEADER + deflater.compress(_encode(events)) + deflater.flush()
 
 
 def decode_outbox(stored: bytes) -> list[Event]:
     try:
-        return _decode_events(zlib.decompress(_body(stored))) if stored else []
+        return (
+            _decode_events(zlib.decompressobj(zdict=_USUAL_WORDS).decompress(_body(stored))) if stored else []
+        )
     except (msgspec.DecodeError, UnicodeDecodeError, zlib.error):
         raise UnreadableState("the conversation's stored outbox is damaged") from None
 

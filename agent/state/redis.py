@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
-from itertools import chain
 
 from agent.state.redis_servers import Command, RedisServers
 from agent.state.store import DEFAULT_IDLE_TIME, Entry, Write
@@ -96,14 +95,18 @@ def _entry(fields: Mapping[bytes, bytes]) -> Entry:
     return Entry(parts.pop("revision", b""), parts.pop("state", b""), parts.pop("outbox", b""), parts)
 
 
-def _arguments(write: Write) -> list[bytes | str]:
+def _arguments(write: Write) -> list[bytes]:
     """A part that has gone is emptied, within the same command."""
     before, after = write
     changed = {name: part for name, part in after.parts.items() if part != before.parts.get(name)}
     gone = dict.fromkeys(before.parts.keys() - after.parts.keys(), b"")
     fields = {"state": after.state, "outbox": after.outbox} | changed | gone
-    return [before.revision, after.revision, *chain.from_iterable(fields.items())]
+    return [
+        before.revision,
+        after.revision,
+        *(word for name, value in fields.items() for word in (name.encode(), value)),
+    ]
 
 
-def _script(source: str, key: str, *arguments: bytes | str | int) -> Command:
+def _script(source: str, key: str, *arguments: bytes | int) -> Command:
     return Command(key, ("EVAL", source, 1, key, *arguments))

@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.device [--device cuda] [--random-weights] [--model DIR]
 
-From a checkout, it needs torch, transformers, msgspec, emoji and textblob, and no ONNX Runtime, Kafka or
-Redis. With --random-weights it downloads nothing: the encoder has the default one's shape and random
+From a checkout, it needs torch, transformers, msgspec, emoji and textblob, and no Kafka or Redis.
+With --random-weights it downloads nothing: the encoder has the default one's shape and random
 weights, so the timings hold and the labels mean nothing. It exits with 1 if the results differ.
 """
 

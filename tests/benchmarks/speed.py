@@ -1,44 +1,53 @@
-"""moodwire against a context-free transformers pipeline on the same encoder, and against itself.
+"""The engine against stock runtimes, a lone message, the cost of state, and latency through Kafka.
 
-    python -m tests.benchmarks.speed DATA [--model DIR]
+    python -m tests.benchmarks.speed DATA [--model DIR] [--only PART ...]
 
 DATA holds the `meld` and `maia` folders. Nothing caches a text's result, on any side.
 """
 
 import argparse
+import asyncio
 import itertools
 import statistics
+import tempfile
 from functools import partial
 from pathlib import Path
 
 import msgspec
-import transformers
+import torch
 
-from agent.engine.engine import Engine
-from agent.engine.messages import Message
-from agent.engine.rules import load_rules
-from models.analyser import Analyser
+from agent.cli._options import EngineSettings
+from agent.engine.messages import MAX_TEXT_CHARACTERS, Message
+from agent.state.processor import Processor
+from agent.state.redis import RedisStore
 from models.base import BaseEncoder
-from tests.benchmarks.stream import percentile, running_stream
-from tests.benchmarks.timing import BATCH, medians, run_engine
+from models.bundle import Bundle
+from models.config import EncoderConfig
+from models.encoder import Encoder
+from tests.benchmarks.stream import SYNCED, Stream, percentile, running_stream
+from tests.benchmarks.timing import BATCH, medians, run_engine, seconds
+from tests.support.processes import RedisServer
+from tests.support.records import Collector, records_of
+from tests.support.redis_setups import client_of
 from training import datasets
 from training.datasets import maia
 
-ROUNDS = 3
-PIPELINE_BATCHES = (1, 4, 8, 16, 32)
-PIPELINE_MESSAGES = 64  # a round; it is slow enough to time on fewer
+PARTS = ("race", "lone", "state", "stream")
+SIX_LAYERS = EncoderConfig("distilbert/distilroberta-base")
+LIVE = 64  # conversations
+SECONDS_AT_LOAD = {0.1: 15, 0.5: 12, 0.9: 12}
 
 
-def interleaved(dialogues, live=64):
-    """Messages in turn from `live` conversations at a time."""
+def interleaved(dialogues):
+    """Messages in turn from `LIVE` conversations at a time."""
     messages = []
-    for start in range(0, len(dialogues), live):
+    for start in range(0, len(dialogues), LIVE):
         group = [
             [
                 Message(f"c{number}", f"m{turn}", line.speaker, line.text, line.role)
                 for turn, line in enumerate(lines)
             ]
-            for number, lines in enumerate(dialogues[start : start + live], start)
+            for number, lines in enumerate(dialogues[start : start + LIVE], start)
         ]
         messages += filter(None, itertools.chain(*itertools.zip_longest(*group)))
     return messages
@@ -50,113 +59,192 @@ def as_one_conversation(messages):
     ]
 
 
-def context_free_pipeline(analyser):
-    """Its head is untrained, which does not change its speed."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    folder = BaseEncoder(analyser.config.encoder).folder
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        folder, num_labels=len(analyser.emotions)
-    )
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
-    tokenizer.pad_token = tokenizer.convert_ids_to_tokens(model.config.pad_token_id)
-    pipeline = transformers.pipeline("text-classification", model=model, tokenizer=tokenizer, device="cpu")
-    limit = analyser.config.encoder.max_tokens
-    return lambda messages, batch: pipeline(
-        [m.text for m in messages], batch_size=batch, truncation=True, max_length=limit
-    )
+def texts_of(messages):
+    return [message.text for message in messages]
 
 
-def throughput(name, engine, pipeline, messages):
-    analyser, conversations, busy = engine.analyser, {}, {}
-    batches = [messages[start : start + BATCH] for start in range(0, len(messages) - BATCH + 1, BATCH)][
-        : 2 * ROUNDS + 1
-    ]
-    numbered = iter(as_one_conversation(messages))
-    ours = medians(
-        {
-            "encoder": lambda batch: analyser.encoder.encode(
-                [t.ids for t in analyser.tokeniser([m.text for m in batch])]
-            ),
-            "engine": lambda batch: run_engine(engine, batch, conversations),
-            "busy": lambda batch: run_engine(engine, list(itertools.islice(numbered, BATCH)), busy),
-        },
-        batches,
-    )
-    # Both sides again on fewer messages, drawn evenly from the same batches.
-    samples = [batch[:: BATCH // PIPELINE_MESSAGES] for batch in batches[1::2]]
-    theirs = medians({size: partial(pipeline, batch=size) for size in PIPELINE_BATCHES}, samples)
-    best = min(theirs, key=theirs.get)
-    rate, pipeline_rate = BATCH / ours["engine"], PIPELINE_MESSAGES / theirs[best]
-    tokens = statistics.mean(
-        len(t.ids) for t in analyser.tokeniser([m.text for batch in batches for m in batch])
-    )
-    print(f"{name}, {tokens:.0f} tokens a message: the engine does {rate:.0f} a second")
-    print(f"  against the pipeline: {rate / pipeline_rate:.1f}x ({pipeline_rate:.1f}/s, at batch {best})")
-    print(f"  against our encoder alone: {ours['encoder'] / ours['engine']:.0%}")
-    print(f"  one busy conversation against many: {ours['engine'] / ours['busy']:.0%}")
+def ids_of(analyser, messages):
+    return [piece for item in analyser.tokeniser(texts_of(messages)) for piece in item.pieces]
 
 
-def through_kafka(name, stream, engine, pipeline, messages):
-    backlog = messages[: 4 * BATCH]
-    shares, rates = [], []
-    for _ in range(ROUNDS):
-        rates.append(stream.throughput(backlog))
-        shares.append(
-            rates[-1] * medians({"engine": partial(run_engine, engine)}, [backlog])["engine"] / len(backlog)
-        )
-    top = statistics.median(rates)
-    few = messages[:: len(messages) // 100][:100]
-    one_call = medians({"call": lambda message: pipeline([message], 1)}, few)["call"]
-    low = statistics.median(stream.latencies(few, rate=5))
-    busy = percentile(stream.latencies(backlog, rate=top / 2), 0.99)
-    print(
-        f"{name}, through Kafka and Redis: {top:.0f} a second, {statistics.median(shares):.0%} of the engine"
-    )
-    print(f"  at 5 a second, median {low * 1000:.1f} ms: {low / one_call:.2f}x one pipeline call")
-    print(f"  at {top / 2:.0f} a second, p99 {busy * 1000:.0f} ms: {busy / low:.1f}x that median")
+def load_peers(analyser, messages):
+    from tests.benchmarks.peers import RUNTIMES
 
-
-def long_conversations(engine, messages):
-    chat, states, saved, turn = as_one_conversation((messages * 2)[:5040]), {}, {}, 0
-    for stop in (engine.analyser.config.architecture.history + 1, 100, 5000):
-        run_engine(engine, chat[turn:stop], states)
-        saved[stop], turn = dict(states), stop
-    steps = {
-        turn: partial(lambda state, m: engine.process([m], state), state) for turn, state in saved.items()
+    encoders = {"the same encoder": analyser.config.encoder, "distilroberta": SIX_LAYERS}
+    return {
+        (runtime, encoder): kind(config, texts_of(messages[-128:]))
+        for encoder, config in encoders.items()
+        for runtime, kind in RUNTIMES.items()
     }
-    filled, step, late = medians(steps, chat[5000:]).values()
-    again = medians({"all": lambda message: engine.process([*chat[:99], message], {})}, chat[5000:5005])[
-        "all"
-    ]
-    print(f"one message: {filled * 1000:.1f} ms on a full history; at turn 5,000, {late / filled:.2f}x")
-    print(f"  at turn 100, stepping is {again / step:.0f}x as fast as reading the whole dialogue again")
 
 
-def main(data, model):
-    sets = {
-        "MELD": interleaved(datasets.load("meld", data, "test")),
-        "maia": interleaved(
-            [chat for name in maia.FILES for chat in maia.chats(data / "maia", name, english=False)]
+def exactness(analyser, model, peers, messages):
+    """Peers have the base's weights; the engine's are tuned. Each is held against its own."""
+    base, ids = BaseEncoder(analyser.config.encoder), ids_of(analyser, messages)
+    full = Encoder.load(base).eval()
+    full.token_budget = 256
+    untuned = full.encode(ids)
+    full.merge(Bundle.read(model).adapters)
+    pairs = {"ours": (analyser.encoder.encode(ids), full.encode(ids))}
+    for (runtime, encoder), peer in peers.items():
+        if encoder == "the same encoder":
+            pairs[runtime] = torch.from_numpy(peer(texts_of(messages))), untuned
+    least = (f"{name} {torch.cosine_similarity(*pair).min():.4f}" for name, pair in pairs.items())
+    print(f"least cosine to full precision, of {len(ids)} texts: {', '.join(least)}")
+
+
+def race(name, engine, other, peers, messages, rounds):
+    from tests.benchmarks.peers import TOKEN_BUDGETS
+
+    analyser, numbered = engine.analyser, iter(as_one_conversation(messages))
+    first, *batches = (messages[n * BATCH : (n + 1) * BATCH] for n in range(rounds + 1))
+
+    def encode(peer, budget, batch):
+        peer.token_budget = budget
+        return peer(texts_of(batch))
+
+    sides = {
+        "the engine": partial(run_engine, engine, conversations={}),
+        "our encoder alone": lambda batch: analyser.encoder.encode(ids_of(analyser, batch)),
+        "one busy conversation": partial(
+            lambda states, _: run_engine(engine, list(itertools.islice(numbered, BATCH)), states), {}
         ),
     }
-    analyser = Analyser.load(model, "cpu")
-    engine = Engine(analyser, load_rules(None, analyser))
-    pipeline = context_free_pipeline(analyser)
-    run_engine(engine, sets["MELD"][-64:])
-    pipeline(sets["MELD"][-8:], 8)
-    for name, messages in sets.items():
-        throughput(name, engine, pipeline, messages)
-    long_conversations(engine, sets["MELD"])
-    with running_stream(model) as stream:
-        print(f"a worker's warm start to its first event: {stream.seconds_to_first_event:.1f} s")
+    if other:
+        sides[f"the engine with {other.analyser.id}"] = partial(run_engine, other, conversations={})
+    medians(sides, [first])
+    for (runtime, encoder), peer in peers.items():
+        # The best of two runs, because OpenVINO compiles kernels for each shape that is new to it.
+        tries = {size: partial(encode, peer, size) for size in TOKEN_BUDGETS}
+        medians(tries, [first[::2]])
+        taken = medians(tries, [first[::2]])
+        best = min(taken, key=taken.get)
+        side = f"{runtime}, {encoder}, groups of {best} tokens"
+        sides[side] = tries[best]
+        medians({side: tries[best]}, batches)
+
+    taken = medians(sides, batches)
+    tokens = statistics.mean(len(ids) for batch in batches for ids in ids_of(analyser, batch))
+    print(f"{name}, {tokens:.0f} tokens a message:")
+    for side, time in taken.items():
+        print(
+            f"  {side}: {BATCH / time:.0f} a second; the engine does {time / taken['the engine']:.2f}x that"
+        )
+
+
+def lone(engine, messages):
+    analyser, states = engine.analyser, {}
+    a_batch = seconds(run_engine, engine, messages[:BATCH], states)
+    given = [(message, ids_of(analyser, [message])) for message in messages[BATCH : BATCH + 200]]
+    whole, encoder = medians(
+        {
+            "engine": lambda each: run_engine(engine, [each[0]], states),
+            "encoder": lambda each: analyser.encoder.encode(each[1]),
+        },
+        given,
+    ).values()
+    print(f"a lone message: {whole * 1000:.1f} ms, {whole / encoder:.2f}x the encoder's own time for it")
+    text = " ".join(texts_of(messages * 2))[:MAX_TEXT_CHARACTERS]
+    longest = min(seconds(run_engine, engine, [Message("long", "m", "ana", text)]) for _ in range(3))
+    print(
+        f"the longest message allowed: {longest * 1000:.0f} ms, {longest / a_batch:.2f}x a batch of {BATCH}"
+    )
+
+
+async def state(name, engine, dialogues):
+    """Each message of a batch is of another conversation, so each costs a read and a write."""
+    messages = interleaved([dialogue[:24] for dialogue in sorted(dialogues, key=len)[-LIVE:]])
+    turns = [list(batch) for _, batch in itertools.groupby(messages, lambda it: it.message_id)]
+    with tempfile.TemporaryDirectory() as folder, RedisServer(folder, *SYNCED) as server:
+        store, client = RedisStore(server.url), client_of(server)
+        processor = Processor(engine, store, Collector())
+
+        def memory():
+            keys = [store.key(message.conversation_id) for message in turns[0]]
+            return statistics.mean(client.memory_usage(key, 0) for key in keys)
+
+        await processor.process(records_of(turns[0]))
+        of_one, before = memory(), client.info()
+        for number, batch in enumerate(turns[1:], 1):
+            await processor.process(records_of(batch, number * LIVE))
+        after, count = client.info(), len(messages) - len(turns[0])
+        print(f"{name}: a conversation takes {of_one:,.0f} bytes of Redis after one message, ", end="")
+        print(f"and {memory():,.0f} after {len(turns)}")
+        await store.close()
+
+    def each(*names):
+        return sum(after[name] - before[name] for name in names) / count
+
+    written, sent = each("aof_current_size"), each("total_net_input_bytes")
+    print(f"  a message: {written:,.0f} bytes written, of {sent:,.0f} sent")
+    print(f"  one Redis, by its CPU time: {1 / each('used_cpu_sys', 'used_cpu_user'):,.0f} messages a second")
+
+
+def through_kafka(engine, model, other, messages):
+    backlog = messages[: 4 * BATCH]
+
+    def footprint(stream, bundle):
+        files = BaseEncoder(Bundle.read(bundle).config.encoder).folder.iterdir()
+        print(
+            f"a worker with {bundle or 'default'}: {stream.seconds_to_first_event:.1f} s to its first event, "
+            f"{stream.resident_bytes() / 2**20:,.0f} MiB resident, "
+            f"{sum(file.stat().st_size for file in files) / 2**20:,.0f} MiB downloaded"
+        )
+
+    with running_stream(model, SYNCED) as stream:
+        stream.throughput(backlog)  # Java and the clients warm up
+        top, alone = stream.throughput(backlog), len(backlog) / seconds(run_engine, engine, backlog)
+        print(f"MELD through Kafka and Redis: {top:.0f} a second, {top / alone:.0%} of the engine")
+        for share, duration in SECONDS_AT_LOAD.items():
+            sent = as_many(messages, round(share * top * duration))
+            delays = stream.latencies(sent, rate=share * top)
+            median, slowest = statistics.median(delays) * 1000, percentile(delays, 0.99) * 1000
+            print(f"  at {share:.0%}: median {median:.0f} ms, p99 {slowest:.0f} ms, {slowest / median:.1f}x")
+        footprint(stream, model)
+        if other:
+            stream.worker.stop()
+            with Stream(stream.cluster, stream.redis, other, is_foreign=True) as second:
+                second.throughput(backlog)
+                footprint(second, other)
+
+
+def as_many(messages, count):
+    """Again from the start if they run out, in new conversations."""
+    return [
+        msgspec.structs.replace(message, conversation_id=f"{n // len(messages)}/{message.conversation_id}")
+        for n, message in zip(range(count), itertools.cycle(messages))
+    ]
+
+
+def main(data, default, model, only, rounds):
+    dialogues = {
+        "MELD": datasets.load("meld", data, "test"),
+        "MAIA": [chat for name in maia.FILES for chat in maia.chats(data / "maia", name, english=False)],
+    }
+    sets = {name: interleaved(each) for name, each in dialogues.items()}
+    engine = EngineSettings(default, "cpu").load()
+    print(f"bundle {engine.analyser.id}, {torch.get_num_threads()} threads")
+    if "race" in only:
+        peers = load_peers(engine.analyser, sets["MELD"][-64:] + sets["MAIA"][-64:])
+        other = EngineSettings(model, "cpu").load() if model else None
+        exactness(engine.analyser, default, peers, sets["MELD"][:640:10] + sets["MAIA"][:640:10])
         for name, messages in sets.items():
-            through_kafka(name, stream, engine, pipeline, messages)
-        print(f"its resident memory: {stream.resident_bytes() / 2**30:.2f} GiB")
+            race(name, engine, other, peers, messages, rounds)
+        del peers, other
+    if "lone" in only:
+        lone(engine, sets["MELD"])
+    if "state" in only:
+        for name, each in dialogues.items():
+            asyncio.run(state(name, engine, each))
+    if "stream" in only:
+        through_kafka(engine, default, model, sets["MELD"])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", type=Path)
+    parser.add_argument("--model", type=Path, help="a second bundle, to time against the default")
+    parser.add_argument("--default", type=Path, help="a bundle to take the default's place")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--rounds", type=int, default=5, help=f"of the race, each on {BATCH} messages")
     main(**vars(parser.parse_args()))

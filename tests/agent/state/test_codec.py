@@ -66,6 +66,12 @@ def test_the_rules_state_of_a_later_release_is_refused():
         decode_state(encode_entry(State(Conversation(rules=msgspec.msgpack.encode([99])))))
 
 
+def test_a_stored_outbox_still_fits_the_dictionary():
+    stored = bytes.fromhex("02783f771735fc9b386d61e6662cc96361f2c2dc239ad8131c6642ab3d040036131be9")
+
+    assert [event.json for event in decode_outbox(stored)] == [b'{"specversion":"1.0","source":"moodwire"}']
+
+
 def test_a_later_format_is_refused_by_its_number():
     with pytest.raises(UnreadableState, match=f"format {FORMAT + 1}"):
         decode_state(Entry(b"r", bytes([FORMAT + 1]) + encode_entry(State()).state[1:], b""))
