@@ -97,6 +97,12 @@ def test_a_rule_on_risk_is_refused_for_a_bundle_that_has_none(tmp_path):
         load_rules(write(tmp_path / "r.toml", TOML + "min_risk = 0.5"), released)
 
 
+def test_without_signals_one_closing_thank_you_ends_an_incident():
+    chat = Chat(load_rules(None, SimpleNamespace(emotions=LABELS.emotions, causes=LABELS.causes, signals=())))
+    assert chat.steps(anger=0.95) == [("outburst", "opened")]
+    assert chat.steps(joy=0.9) == [("recovered", "ended")]
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InvalidRules, match=r"gone\.toml: No such file"):
         load_rules(tmp_path / "gone.toml", LABELS)
