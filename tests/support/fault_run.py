@@ -310,6 +310,7 @@ class FaultRun:
             redis=self.sentinel.url,
             from_topic=THEIR_TOPIC,
             since="1d",
+            stall_seconds=LONGEST_WAIT,  # or a long pause would end the worker, as it should
             model=self.bundle,
             rules=self.rules,
         )
