@@ -14,16 +14,17 @@ from agent.state.processor import Processor
 from agent.state.records import DeadLetter
 from agent.state.redis import RedisStore
 from agent.stream.backlog import Batch, Queue
-from agent.stream.cluster import Cluster
 from agent.stream.dead_letters import MAX_KEY_BYTES
 from agent.stream.headers import as_record
+from agent.stream.intake import Intake
 from agent.stream.producer import Producer, partition_of
 from agent.stream.suspects import FATAL_DEATHS, Suspects, Traces
 
 
 class Applier:
-    def __init__(self, engine: Engine, store: RedisStore, producer: Producer, cluster: Cluster) -> None:
-        self._processor, self._cluster = Processor(engine, store, producer), cluster
+    def __init__(self, engine: Engine, store: RedisStore, producer: Producer, intake: Intake) -> None:
+        self._processor = Processor(engine, store, producer)
+        self._cluster, self._health = intake.cluster, intake.health
         self.suspects = Suspects(store)
         self._traces: weakref.WeakKeyDictionary[Queue, Traces] = weakref.WeakKeyDictionary()
         self._gate = asyncio.Lock()
@@ -45,6 +46,7 @@ class Applier:
                 for queue in doubtful:
                     for record in queue.taken:
                         await self._alone(queue, record)
+                        self._health.progressed()
         now = time.time()
         for found in (record for queue in batch for record in queue.taken if record.timestamp > 0):
             metrics.LATENCY.observe(max(now - found.timestamp / 1000, 0))
@@ -53,7 +55,9 @@ class Applier:
     async def _together(self, batch: Batch) -> None:
         if not (records := [as_record(record) for queue in batch for record in queue.taken]):
             return
-        guard = functools.partial(self.suspects.among_others, [queue.partition for queue in batch])
+        guard = functools.partial(
+            self.suspects.among_others, {it.partition: self._traces[it] for it in batch}
+        )
         async with self._gate:
             self._running.add(ended := asyncio.get_running_loop().create_future())
         try:

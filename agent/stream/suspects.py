@@ -7,8 +7,7 @@ came out takes its records one at a time. One that twice never came out alone be
 import asyncio
 import contextlib
 import sys
-from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agent.monitoring.outage import Unavailable
@@ -18,6 +17,7 @@ from agent.state.redis_servers import Command
 from agent.stream.cluster import Partition
 
 FATAL_DEATHS = 2  # one may have been a kill that happened to fall there
+_FEW = 8  # more get a second try together: singly they are slow, and most deaths are ordinary kills
 _SECONDS_KEPT = 30 * 24 * 3600
 
 
@@ -25,10 +25,13 @@ class Traces(NamedTuple):
     """What earlier owners of a partition left."""
 
     batch: range
+    was_second_try: bool
     deaths: dict[int, int]  # by offset, of records that were alone
 
     def point_at(self, offset: int) -> bool:
-        return offset in self.batch or offset in self.deaths
+        return offset in self.deaths or (
+            offset in self.batch and (self.was_second_try or len(self.batch) <= _FEW)
+        )
 
 
 class Suspects:
@@ -39,26 +42,30 @@ class Suspects:
     async def traces(self, partition: Partition) -> Traces:
         key = self._key(partition)
         (fields,) = await self._store.servers.run([Command(key, ("HGETALL", key))])
-        batch = range(*map(int, fields.pop(b"batch", b"0 0").split()))
-        return Traces(batch, {int(offset): int(count) for offset, count in fields.items()})
+        first, end, is_again = map(int, fields.pop(b"batch", b"0 0 0").split())
+        return Traces(
+            range(first, end), bool(is_again), {int(at): int(count) for at, count in fields.items()}
+        )
 
     @contextlib.asynccontextmanager
     async def among_others(
-        self, partitions: Sequence[Partition], records: Sequence[Record]
+        self, traces: Mapping[Partition, Traces], records: Sequence[Record]
     ) -> AsyncIterator[None]:
-        keys, offsets = {it.number: self._key(it) for it in partitions}, defaultdict(list)
-        for position in (record.position for record in records if record.position):
-            offsets[keys[position.partition]].append(position.offset)
-        marks = [
-            Command(key, ("HSET", key, "batch", f"{min(it)} {max(it) + 1}")) for key, it in offsets.items()
-        ]
+        marks, positions = [], [record.position for record in records if record.position]
+        for partition, earlier in traces.items():
+            if offsets := [it.offset for it in positions if it.partition == partition.number]:
+                is_again = any(offset in earlier.batch for offset in offsets)
+                key, mark = self._key(partition), f"{min(offsets)} {max(offsets) + 1} {is_again:d}"
+                marks.append(Command(key, ("HSET", key, "batch", mark)))
         await self.settled()
         await self._store.servers.run(marks)
         try:
             yield
         finally:
             if _came_out():  # beside the save, so that it adds nothing to a message's latency
-                self._unmarking.add(task := asyncio.create_task(self._unmark(list(offsets), "batch")))
+                self._unmarking.add(
+                    task := asyncio.create_task(self._unmark([it.key for it in marks], "batch"))
+                )
                 task.add_done_callback(self._unmarking.discard)
 
     @contextlib.asynccontextmanager

@@ -38,7 +38,7 @@ class Worker:
         self.producer = Producer(kafka)
         self.relay = Relay(plan, store, self.producer, health) if plan else None
         self.intake = Intake(kafka, kafka.topic(MESSAGES), kafka.worker_group, health)
-        self.applier = Applier(engine, store, self.producer, self.intake.cluster)
+        self.applier = Applier(engine, store, self.producer, self.intake)
         self.app = WorkerApp(kafka.worker_group, self._settle)
 
     async def run(self) -> None:

@@ -183,9 +183,11 @@ def test_a_record_that_is_too_large_floods_nothing_and_holds_up_its_own_partitio
     assert causes in line
 
 
-@pytest.mark.parametrize("mark", [DEADLY, ENDLESS], ids=["kills", "hangs"])
-def test_a_message_that_ends_the_process_is_found_and_its_batch_mates_are_analysed(start_worker, kafka, mark):
-    messages = chatter(6)
+@pytest.mark.parametrize(("mark", "mates"), [(DEADLY, 30), (ENDLESS, 6)], ids=["kills", "hangs"])
+def test_a_message_that_ends_the_process_is_found_and_its_batch_mates_are_analysed(
+    start_worker, kafka, mark, mates
+):
+    messages = chatter(mates)
     feed(kafka, [*messages[:3], Message("c0", "fatal", "ana", f"Hello {mark}"), *messages[3:]])
     worker, deaths = start_worker(is_ready=False, stall_seconds=5 if mark == ENDLESS else 120), 0
 
@@ -199,7 +201,7 @@ def test_a_message_that_ends_the_process_is_found_and_its_batch_mates_are_analys
 
     wait_until(is_done, "the stream to go on", interval=0.5)
 
-    assert deaths >= 3 and sorted(set(emotions(kafka))) == turns(6)
+    assert deaths >= 3 and set(emotions(kafka)) == set(turns(mates))
     (letter,) = verifier.read_topic(kafka, "dead-letters")
     assert b'"fatal"' in letter.value and b"kills or hangs" in dict(letter.headers)["reason"]
 
