@@ -16,7 +16,6 @@ export function personAt({ messages, people }, line, search) {
   const key = keyOf(line);
   const known = people.find((person) => keyOf(person) === key && isInNeed(person));
   const explanation = explanationOf(messages, line);
-  const start = Math.max(0, (search?.spans(line.text)[0]?.start ?? 0) - BEFORE_A_MATCH);
   return {
     name: line.speaker,
     id: line.speaker_id,
@@ -26,14 +25,20 @@ export function personAt({ messages, people }, line, search) {
     ended: known?.ended ?? null,
     reasons: [],
     message_id: line.message_id,
-    preview: (start ? "…" : "") + line.text.slice(start, start + PREVIEW_CHARACTERS).toWellFormed(),
+    // A search may list thousands of rows, of which a few are drawn.
+    get preview() {
+      const start = Math.max(0, (search?.spans(line.text)[0]?.start ?? 0) - BEFORE_A_MATCH);
+      return (start ? "…" : "") + line.text.slice(start, start + PREVIEW_CHARACTERS).toWellFormed();
+    },
     emotion: line.emotion.emotion,
     valence: line.emotion.valence,
     cause: explanation?.cause?.cause ?? null,
     cause_message_id: explanation?.message_id ?? null,
     risk: null,
     need: line.need,
-    needs: known?.needs ?? messages.filter((it) => keyOf(it) === key).map((it) => it.need),
+    get needs() {
+      return known?.needs ?? messages.filter((it) => keyOf(it) === key).map((it) => it.need);
+    },
     last_mood: line.mood,
   };
 }

@@ -19,6 +19,8 @@ export class ConversationPane {
   /** Whom or which message the reader asked about. @type {{key?: string, messageId?: string}} */
   #subject = {};
   #search = NO_SEARCH;
+  /** @type {Map<string, Speaker>} */
+  #speakers = new Map();
   #title = h("div.title");
   #notice = h("div.empty");
 
@@ -61,19 +63,16 @@ export class ConversationPane {
    */
   show(conversation, search = NO_SEARCH, found = []) {
     const isNew = conversation.conversation_id !== this.shownId || search !== this.#search;
+    const hasChanged = conversation !== this.#conversation;
     if (isNew) this.#subject = {};
     this.#conversation = conversation;
     this.#search = search;
     this.#frame(this.body);
     this.#showTitle(conversation);
-    const speakers = speakersOf(conversation);
-    this.plot.show(conversation, speakers);
-    const fired = Map.groupBy(conversation.alerts, (alert) => alert.message_id);
-    const lines = conversation.messages.flatMap((line) => fired.get(line.message_id)?.map(() => line) ?? []);
-    this.alerts.show(lines, isNew);
+    if (hasChanged) this.#showWhole(conversation, isNew);
     this.matches.show(found, isNew);
     this.#explain(this.#subject); // first, since the cards' heights decide where the transcript ends
-    this.transcript.show(conversation, speakers, search, isNew);
+    this.transcript.show(conversation, this.#speakers, search, isNew);
   }
 
   /** Leads to one message, and explains its cause. @param {string} messageId */
@@ -109,6 +108,15 @@ export class ConversationPane {
     this.tools.hidden = content === this.#notice;
     this.element.classList.toggle("vacant", content === this.#notice);
     arrange(this.element, [this.head, content]);
+  }
+
+  /** @param {Conversation} conversation @param {boolean} isNew */
+  #showWhole(conversation, isNew) {
+    this.#speakers = speakersOf(conversation);
+    this.plot.show(conversation, this.#speakers);
+    const fired = Map.groupBy(conversation.alerts, (alert) => alert.message_id);
+    const lines = conversation.messages.flatMap((line) => fired.get(line.message_id)?.map(() => line) ?? []);
+    this.alerts.show(lines, isNew);
   }
 
   /** @param {Conversation} conversation */
