@@ -12,8 +12,7 @@ import msgspec
 from models.config import BundleConfig
 from models.labels import SIGNALS
 from training import datasets
-from training.dialogues import Dialogue, Line, Split, TrainingError
-from training.learning.figures import LEAST_LABELS
+from training.dialogues import LEAST_LABELS, Dialogue, Line, Split, TrainingError
 from training.recipe import DataSet, Recipe
 
 

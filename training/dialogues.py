@@ -9,6 +9,7 @@ import msgspec
 from models.errors import ModelError
 
 Split = Literal["train", "dev", "test"]
+LEAST_LABELS = 10  # that a figure may rest on
 
 
 class TrainingError(ModelError):

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from training.dialogues import Line
+from training.dialogues import LEAST_LABELS, Line
 from training.evaluation.systems import Rows, Scores, Table
 
-LEAST_LABELS = 10
 LEAST_OF_EACH = 3  # answers, yes and no
 _DECIMALS = 3
 _NOISE = 0.005  # one measure may fall by this much, where the others gain more

@@ -13,10 +13,10 @@ from torch import Tensor
 from models.bundle import Bundle
 from models.config import BundleConfig
 from training.datasets import written
-from training.dialogues import Dialogue, Line, TrainingError
+from training.dialogues import LEAST_LABELS, Dialogue, Line, TrainingError
 from training.evaluation.systems import Served
 from training.learning.correction import fold_in, lessons
-from training.learning.figures import LEAST_LABELS, LEAST_OF_EACH, Figures, figures, gains, is_worse
+from training.learning.figures import LEAST_OF_EACH, Figures, figures, gains, is_worse
 
 PARTS = 5  # each is held back once
 _CONTEXT = 16  # unlabelled messages that are read before a labelled one
