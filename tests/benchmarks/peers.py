@@ -61,7 +61,7 @@ class Peer:
 
     def exported(self):
         example = tuple(map(torch.from_numpy, self.inputs([[5, 6, 7], [5, 6]]).values()))
-        options = {"input_names": _INPUTS, "dynamo": False}
+        options = {"input_names": list(_INPUTS), "dynamo": False}
         options["dynamic_axes"] = {name: {0: "texts", 1: "tokens"} for name in _INPUTS}
         return self.cached(
             "float.onnx", lambda path: torch.onnx.export(_Pooled(self.base).eval(), example, path, **options)

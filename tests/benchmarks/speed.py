@@ -151,6 +151,22 @@ def lone(engine, messages):
     )
 
 
+def long_conversations(engine, messages):
+    chat, states, saved, turn = as_one_conversation((messages * 2)[:5040]), {}, {}, 0
+    for stop in (engine.analyser.config.architecture.history + 1, 100, 5000):
+        run_engine(engine, chat[turn:stop], states)
+        saved[stop], turn = dict(states), stop
+    steps = {
+        turn: partial(lambda state, m: engine.process([m], state), state) for turn, state in saved.items()
+    }
+    filled, step, late = medians(steps, chat[5000:]).values()
+    again = medians({"all": lambda message: engine.process([*chat[:99], message], {})}, chat[5000:5005])[
+        "all"
+    ]
+    print(f"one message: {filled * 1000:.1f} ms on a full history; at turn 5,000, {late / filled:.2f}x")
+    print(f"  at turn 100, stepping is {again / step:.0f}x as fast as reading the whole dialogue again")
+
+
 async def state(name, engine, dialogues):
     """Each message of a batch is of another conversation, so each costs a read and a write."""
     messages = interleaved([dialogue[:24] for dialogue in sorted(dialogues, key=len)[-LIVE:]])
@@ -233,6 +249,7 @@ def main(data, default, model, only, rounds):
         del peers, other
     if "lone" in only:
         lone(engine, sets["MELD"])
+        long_conversations(engine, sets["MELD"])
     if "state" in only:
         for name, each in dialogues.items():
             asyncio.run(state(name, engine, each))
