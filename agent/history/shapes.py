@@ -127,7 +127,8 @@ class Said(msgspec.Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         if emotion := self.emotion:
-            self.mood, self.need, self.signals = mood_of(emotion), need_of(emotion), signals_of(emotion)
+            self.mood, self.need = mood_of(emotion, self.role), need_of(emotion)
+            self.signals = signals_of(emotion, self.role)
         if self.cause:
             self.topics = tuple(name for name, score in self.cause.topics.items() if score >= TOPIC_THRESHOLD)
 

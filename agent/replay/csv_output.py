@@ -47,7 +47,7 @@ class MessageRows:
             *(emotion.scores[label] for label in self._emotions),
             message.speaker_id,
             json.dumps(tags, ensure_ascii=False) if tags else None,
-            *(emotion.risk, signals_of(emotion), analysis.topics, None),
+            *(emotion.risk, signals_of(emotion, message.role), analysis.topics, None),
             *(emotion.signals.get(name) for name in self._signals),
         ]
 

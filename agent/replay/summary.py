@@ -28,7 +28,7 @@ class Findings:
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for analysis, alerts, _ in outcomes:
-            if analysis.cause and mood_of(analysis.emotion) == "unhappy":
+            if analysis.cause and mood_of(analysis.emotion, analysis.message.role) == "unhappy":
                 self._causes[analysis.cause.cause] += 1
             if analysis.message.role == "user":
                 self._emotions[analysis.emotion.emotion] += 1

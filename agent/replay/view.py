@@ -94,7 +94,7 @@ class View:
     def _notes(self, analysis: Analysis) -> Iterator[tuple[str, str]]:
         """Signals, a raised risk, the writer's cause where that changes, and topics."""
         message, emotion, cause = analysis.message, analysis.emotion, analysis.cause
-        for signal in signals_of(emotion):
+        for signal in signals_of(emotion, message.role):
             yield f"!{signal}", "green" if signal == "resolved" else "yellow"
         if (emotion.risk or 0) >= WATCH_FROM_RISK:
             yield f"risk={emotion.risk:.0%}", "red"

@@ -29,9 +29,12 @@ def take_dashboard(visitor, folder, picture, **settings):
             chats = serve.http.get("/v1/conversations").json()["conversations"]
             return sum(chat["turns"] for chat in chats) == messages and chats
 
-        for chat in serve.wait_for(played, "the demo to be played"):
+        chats = serve.wait_for(played, "the demo to be played")
+        for chat in chats:
             serve.analysed(chat["conversation_id"], chat["turns"])
-        page = visitor.open(serve.sign_in_link)
+        in_need = (chat for chat in chats if chat["incidents"] and not chat["is_group"])
+        longest = max(in_need, key=lambda chat: chat["turns"])["conversation_id"]
+        page = visitor.open(f"{serve.sign_in_link}&conversation={longest}")
         expect(page.locator(".plot .spot").first).to_be_visible()
         page.screenshot(path=picture, animations="disabled")
         page.close()

@@ -92,6 +92,11 @@ def test_the_terminal_shows_signals_a_raised_risk_and_each_persons_cause():
     assert any(line.endswith("Hello") for line in lines)
 
 
+def test_staff_are_shown_only_the_signals_that_can_be_theirs():
+    said = Chats().say("c", "I am closing it, fool", role="agent", signals=["leaving", "hostile"])
+    assert shown([said]).endswith("fool  !hostile\n")
+
+
 def test_the_terminal_keeps_to_one_clock_and_shows_a_wait_at_its_own_time():
     say = Chats().say
     first = say("c", "Hi", at=datetime.fromisoformat("2026-01-05T19:00+09:00"))

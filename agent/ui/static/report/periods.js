@@ -7,7 +7,7 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const MONDAY = 4 * DAY; // 5 January 1970
 const MOST_PERIODS = 48;
-const FEWEST_PERIODS = 12;
+const FEWEST_PERIODS = 24;
 const MESSAGES_A_PERIOD = 8; // with fewer, the shares are mostly noise
 
 /**
