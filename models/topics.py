@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]  # unit vectors, as `Analyser.topics` gives
 
 # A logistic regression on `Topics.clues`, fitted by tests/benchmarks/topic_weights.py.
-_WEIGHTS, _BIAS = np.array([11.4, 2.1, -6.9, -8.8]), -2.4
+_WEIGHTS, _BIAS = np.array([13.9, -6.7, -11.6]), -2.0
 _USUAL_AGREEMENT = 0.5  # counts as one more pair of examples, so that one or two are enough to go on
-_CLEAR_LEAD = 0.04  # in cosine
+_CLOSEST_SHARE = 0.3  # of the likeness; the rest is the cosine to the examples' centre
+_CLEAR_LEAD = 0.02  # in likeness
 
 
 class Topics:
     def __init__(self, examples: Mapping[str, Sequence[str]], encode: Callable[[list[str]], Vectors]) -> None:
         self.names = tuple(examples)
         counts = np.array([len(texts) for texts in examples.values()])
-        self._examples = encode([text for texts in examples.values() for text in texts])
+        self._examples = _evened(encode([text for texts in examples.values() for text in texts]))
         self._firsts = list(accumulate(counts[:-1], initial=0))
         sums = np.add.reduceat(self._examples, self._firsts)
         lengths = np.linalg.norm(sums, axis=1)
@@ -33,14 +34,21 @@ class Topics:
         return dict(zip(self.names, probabilities.tolist(), strict=True))
 
     def clues(self, vector: Vectors) -> NDArray[np.float64]:
-        """For each topic, (topics, 4):
+        """For each topic, (topics, 3):
 
-        - the message's cosine to the centre of the examples, and to the closest one;
+        - the message's likeness to the examples;
         - how much the examples agree, since a narrow topic asks for a closer message than a broad one;
         - whether a kindred topic fits better, which would explain the likeness away.
         """
-        to_centre = self._centres @ vector
+        vector = _evened(vector)
         to_closest = np.maximum.reduceat(self._examples @ vector, self._firsts)
-        best = to_centre.argmax()
-        outdone = ((to_centre[best] - to_centre) / _CLEAR_LEAD).clip(max=1) * self._kinship[best]
-        return np.stack([to_centre, to_closest, self._agreement, outdone], 1)
+        likeness = (1 - _CLOSEST_SHARE) * (self._centres @ vector) + _CLOSEST_SHARE * to_closest
+        best = likeness.argmax()
+        outdone = ((likeness[best] - likeness) / _CLEAR_LEAD).clip(max=1) * self._kinship[best]
+        return np.stack([likeness, self._agreement, outdone], 1)
+
+
+def _evened(vectors: Vectors) -> NDArray[np.float64]:
+    """The axes come largest first. Raising the later ones lets a message's second subject show."""
+    raised = vectors * (np.arange(vectors.shape[-1]) + 5.0) ** 0.15
+    return np.divide(raised, np.linalg.norm(raised, axis=-1, keepdims=True), dtype=np.float64)

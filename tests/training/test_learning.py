@@ -97,7 +97,7 @@ def test_what_has_no_labels_stays_as_it_was(learn, start, tmp_path):
 def test_the_score_is_of_conversations_that_were_not_learned_from(start, monkeypatch):
     """With so weak a penalty, it knows the random labels that it has seen by heart."""
     monkeypatch.setattr(correction, "PENALTY", 0.01)
-    monkeypatch.setattr(correction, "UNLABELLED_WEIGHT", 0)
+    monkeypatch.setattr(learner, "_SHIPPED_WEIGHT", 0)
     chance = random.Random(0)
     lines = [Line("".join(chance.choices("abcdefghij ", k=30)), signals={"legal": n % 2}) for n in range(20)]
     result = learner.learn(Served(Analyser.load(start, "cpu")), [[line] for line in lines])

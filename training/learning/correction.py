@@ -13,9 +13,6 @@ from training.evaluation.systems import Served
 from training.learning.figures import answers
 
 PENALTY = 300.0  # on standardised vectors, beside a loss that is summed: more labels move the head further
-# Corrections are mostly of mistakes. Alone they would teach that the bundle is always wrong, so an
-# unlabelled message counts as one that it got right.
-UNLABELLED_WEIGHT = 1.0
 _SMALLEST = 1e-6
 
 
@@ -84,9 +81,10 @@ def fold_in(features: Features, signals: Sequence[str], changes: Mapping[str, Te
 
 
 def _lesson(vectors: Tensor, logits: Tensor, given: Tensor, users: Tensor) -> Lesson:
+    """A user's unlabelled message counts as right: mistakes alone would teach that it is always wrong."""
     is_labelled = given.any(-1)
     targets = given.where(is_labelled[:, None], _against_no(logits).softmax(-1))
-    return Lesson(vectors, logits, targets, torch.where(is_labelled, 1.0, UNLABELLED_WEIGHT * users))
+    return Lesson(vectors, logits, targets, (is_labelled | users).float())
 
 
 def _by_evidence(vectors: Tensor, readings: Sequence[Reading]) -> Tensor:

@@ -20,7 +20,7 @@ from training.learning.figures import LEAST_OF_EACH, Figures, figures, gains, is
 
 PARTS = 5  # each is held back once
 _CONTEXT = 16  # unlabelled messages that are read before a labelled one
-_SHIPPED_LINES = 300
+_SHIPPED_LINES, _SHIPPED_WEIGHT = 300, 0.3
 # `repeating` is not read off a head, and no number of false alarms should make a bundle deaf to self-harm.
 FIXED_SIGNALS = ("repeating", "self_harm")
 
@@ -63,6 +63,7 @@ def learn(served: Served, dialogues: Sequence[Dialogue]) -> Result:
     part_of_row = torch.tensor([number for number, group in enumerate(groups) for d in group for _ in d])
     changes, refused = {}, {}
     for output, lesson in lessons(served, [d for group in groups for d in group], outputs).items():
+        lesson.weights[part_of_row == PARTS] *= _SHIPPED_WEIGHT
         trial = [of_part | {output: lesson.fit(part_of_row != n)} for n, of_part in enumerate(kept)]
         tried = scored(trial)
         own_gain = sum(gain for name, gain in gains(after, tried).items() if tried[name].output == output)
