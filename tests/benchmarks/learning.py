@@ -6,6 +6,7 @@ MAIA is for measuring only: no bundle is written.
 """
 
 import argparse
+import contextlib
 import copy
 import random
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 
 from models.analyser import Analyser
 from training.datasets import maia
+from training.dialogues import TrainingError
 from training.evaluation.systems import Served
 from training.learning.correction import fold_in
 from training.learning.figures import auroc
@@ -65,7 +67,8 @@ def after_learning(served, chats, label, rest):
     ]
     features = served.analyser.network.features
     untouched = copy.deepcopy(features.own.state_dict())
-    fold_in(features, served.analyser.signals, learn(served, labelled).changes)
+    with contextlib.suppress(TrainingError):  # too few labels: the team goes on with the old bundle
+        fold_in(features, served.analyser.signals, learn(served, labelled).changes)
     figures = aurocs(served, rest)
     features.own.load_state_dict(untouched)
     return figures

@@ -13,6 +13,7 @@ from training.evaluation.systems import Served
 from training.learning.figures import answers
 
 PENALTY = 300.0  # on standardised vectors, beside a loss that is summed: more labels move the head further
+_RESCALING = 5.0  # trusting the whole head more, or less, is cheaper than any other change
 _SMALLEST = 1e-6
 
 
@@ -24,20 +25,23 @@ class Lesson(NamedTuple):
     targets: Tensor
     weights: Tensor
 
-    def fit(self, rows: Tensor) -> Tensor:
-        """The correction, (columns, width), from these rows alone."""
+    def fit(self, rows: Tensor, head: Tensor) -> Tensor:
+        """The correction to a head of `head_of`, from these rows alone."""
         vectors, logits, targets, weights = (field[rows & (self.weights > 0)] for field in self)
-        change = vectors.new_zeros(logits.shape[1], vectors.shape[1], requires_grad=True)
-        optimiser = torch.optim.LBFGS([change], max_iter=60, line_search_fn="strong_wolfe")
+        free, trust = torch.zeros_like(head, requires_grad=True), torch.zeros((), requires_grad=True)
+        optimiser = torch.optim.LBFGS([free, trust], max_iter=60, line_search_fn="strong_wolfe")
+
+        def change() -> Tensor:
+            return free + _RESCALING * trust * head
 
         def loss() -> Tensor:
             optimiser.zero_grad()
-            errors = -(_against_no(logits + vectors @ change.T).log_softmax(-1) * targets).sum(-1)
-            (total := weights @ errors + PENALTY / 2 * change.square().sum()).backward()
+            errors = -(_against_no(logits + vectors @ change().T).log_softmax(-1) * targets).sum(-1)
+            (total := weights @ errors + PENALTY / 2 * (free.square().sum() + trust.square())).backward()
             return total
 
         optimiser.step(loss)
-        return change.detach()
+        return change().detach()
 
 
 @torch.no_grad()
@@ -68,16 +72,24 @@ def lessons(served: Served, dialogues: Sequence[Dialogue], outputs: Sequence[str
 @torch.no_grad()
 def fold_in(features: Features, signals: Sequence[str], changes: Mapping[str, Tensor]) -> None:
     """Rounded as a bundle stores it, so that what is scored is what is written."""
-    own = features.own
-    places = {"emotion": (own.linear, 0), "cause": (own.linear, own.sizes[0])}
-    if own.signals:
-        places |= {name: (own.signals, row) for row, name in enumerate([*signals, "risk"])}
     for output, change in changes.items():
-        head, first = places[output]
-        rows = slice(first, first + len(change))
+        head, rows = _place(features, signals, output)
         weight = (head.weight[rows] + change.to(features.scale) / features.scale).half().float()
         head.bias[rows] = (head.bias[rows] - (weight - head.weight[rows]) @ features.centre).half()
         head.weight[rows] = weight
+
+
+def head_of(features: Features, signals: Sequence[str], output: str) -> Tensor:
+    """Its weights on standardised vectors, (columns, width)."""
+    head, rows = _place(features, signals, output)
+    return (head.weight[rows] * features.scale).detach().cpu()
+
+
+def _place(features: Features, signals: Sequence[str], output: str) -> tuple[nn.Linear, slice]:
+    own, emotions = features.own, features.own.sizes[0]
+    if own.signals and output in (names := [*signals, "risk"]):
+        return own.signals, slice(names.index(output), names.index(output) + 1)
+    return own.linear, slice(emotions) if output == "emotion" else slice(emotions, None)
 
 
 def _lesson(vectors: Tensor, logits: Tensor, given: Tensor, users: Tensor) -> Lesson:

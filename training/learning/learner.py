@@ -15,7 +15,7 @@ from models.config import BundleConfig
 from training.datasets import written
 from training.dialogues import LEAST_LABELS, Dialogue, Line, TrainingError
 from training.evaluation.systems import Served
-from training.learning.correction import fold_in, lessons
+from training.learning.correction import fold_in, head_of, lessons
 from training.learning.figures import LEAST_OF_EACH, Figures, figures, gains, is_worse
 
 PARTS = 5  # each is held back once
@@ -64,13 +64,14 @@ def learn(served: Served, dialogues: Sequence[Dialogue]) -> Result:
     changes, refused = {}, {}
     for output, lesson in lessons(served, [d for group in groups for d in group], outputs).items():
         lesson.weights[part_of_row == PARTS] *= _SHIPPED_WEIGHT
-        trial = [of_part | {output: lesson.fit(part_of_row != n)} for n, of_part in enumerate(kept)]
+        head = head_of(served.analyser.network.features, config.signals, output)
+        trial = [of_part | {output: lesson.fit(part_of_row != n, head)} for n, of_part in enumerate(kept)]
         tried = scored(trial)
         own_gain = sum(gain for name, gain in gains(after, tried).items() if tried[name].output == output)
         if own_gain <= 0 or is_worse(after, tried) or is_worse(before, tried):
             refused[output] = after, tried
         else:
-            kept, after, changes[output] = trial, tried, lesson.fit(part_of_row >= 0)
+            kept, after, changes[output] = trial, tried, lesson.fit(part_of_row >= 0, head)
     return Result(before, after, changes, refused)
 
 
