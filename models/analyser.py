@@ -17,8 +17,8 @@ from models.cosmic import Turn
 from models.ecrc import Ecrc, Windows
 from models.memory import Memory, MemoryCodec, Pieces, States, Stored
 from models.network import ROLE_COLUMN, EmotionState
-from models.pieces import Encoding, encode_whole
-from models.risk import Clues, Risk, carried, likeness, risk_of
+from models.pieces import encode_whole
+from models.risk import Clues, Risk, carried, look_back, risk_of
 from models.runtime import Encodes, choose_device, one_torch_thread, serving_encoder
 from models.speakers import Place
 from models.taggers import TAGGERS
@@ -139,8 +139,10 @@ class Analyser:
         topics = features.topics(encoding.vectors)
         concerns: list[tuple[dict[str, float], float | None]] = [({}, None)] * len(utterances)
         if network.risk:
-            said, gists = _trailing(network.risk.gists(topics), owners, gists)
-            clues = self._clues(tokens, encoding, likeness(said, same_speaker), company, states)
+            tone = network.risk.tone(own)
+            latest, gists = _trailing(network.risk.gists(topics, encoding.signals, tone), owners, gists)
+            past, lengths = look_back(latest, same_speaker, earlier), [len(item.ids) for item in tokens]
+            clues = Clues(encoding.signals, tone, past, self._tensor(lengths), company, states)
             concerns = self._assess(network.risk, clues, places, [memories[owner] for owner in owners])
 
         columns = scores.tolist(), (scores @ features.valence).clamp(-1, 1).tolist(), topics.cpu().numpy()
@@ -185,18 +187,12 @@ class Analyser:
         # Rounded as a memory rounds them, so that a window is the same wherever a batch ends.
         return self.network.features.nodes(vectors, users, counts, words).half().float()
 
-    def _clues(
-        self, tokens: Sequence[Tokens], encoding: Encoding, alike: Tensor, company: Tensor, states: Tensor
-    ) -> Clues:
-        lengths = self._tensor([len(item.ids) for item in tokens])
-        valence = self.network.features.own_valence(encoding.vectors)
-        return Clues(encoding.signals, valence, alike, lengths, company, states)
-
     def _assess(
         self, risk: Risk, clues: Clues, places: Sequence[Place], memories: Sequence[Memory]
     ) -> list[tuple[dict[str, float], float | None]]:
         """Each utterance's signals, and its speaker's risk after it."""
-        signals, kept, added = (part.tolist() for part in risk(clues))
+        logits, *changes = risk(clues)
+        signals, kept, added = (part.tolist() for part in (logits.sigmoid(), *changes))
         burdens = []
         for place, of, share, addition in zip(places, memories, kept, added, strict=True):
             before = 0.0 if place.joins else of.burdens.get(place.slot, 0.0)

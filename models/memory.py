@@ -38,7 +38,7 @@ class States(NamedTuple):
 
     emotion: EmotionState
     nodes: Tensor  # (batch, window - 1, node width): ECRC's
-    gists: Tensor  # (batch, reach - 1, gist width): what was said, to notice a repeat
+    gists: Tensor  # (batch, reach - 1, gist width): see `Risk.gists`
 
 
 class _Ring(NamedTuple):

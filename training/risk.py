@@ -1,4 +1,4 @@
-"""Stage 6: repeats and risk, trained on each speaker's lines in order."""
+"""Stage 6: the signals that depend on history, and risk, trained on each speaker's lines in order."""
 
 import random
 from collections import defaultdict
@@ -6,21 +6,25 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
 
 from models.network import Network
-from models.risk import Clues, Risk, carried, likeness, risk_of
+from models.risk import CORRECTED, Clues, Risk, carried, look_back, risk_of
 from models.speakers import Speakers
 from models.tokens import by_length
-from training.dialogues import Dialogue
+from training.corpus import Part
+from training.dialogues import Dialogue, Line
 from training.emotion import states
 from training.encoded import Encoded
 from training.fitting import fit
 from training.recipe import Fitting
 from training.targets import signal_loss
+from training.variation import with_repeats
 
-_SETTINGS = Fitting(epochs=24, rate=1e-2, averaged=1)
+_SETTINGS = Fitting(epochs=14, rate=1e-2, averaged=1)
 _BATCH_LINES = 256
+_UNSEEN_WEIGHT = 3
 _CHUNK = 4096
 
 
@@ -29,8 +33,7 @@ class Histories(NamedTuple):
 
     clues: Clues
     speakers: list[list[int]]  # the rows of each speaker, for as long as they keep their slot
-    repeats: Tensor  # the targets, NaN where unlabelled
-    risks: Tensor
+    targets: Tensor  # of the signals and the risk; NaN where unlabelled
 
     @classmethod
     @torch.no_grad()
@@ -47,31 +50,38 @@ class Histories(NamedTuple):
                 speakers[since[place.slot]].append(row)
         company = torch.tensor([place.company for place in places], device=device)
         same_speaker = torch.tensor([place.same_speaker for place in places], device=device)
-        gists = risk.gists(network.features.topics(data.vectors))
-        # Rows before a dialogue's start are never the same speaker's.
+        earlier = torch.tensor([place.earlier for place in places], device=device)
+        tone = risk.tone(network.features.own(data.vectors)[0])
+        gists = risk.gists(network.features.topics(data.vectors), data.own_signals, tone)
+        # `look_back` heeds no row from before a dialogue's start.
         latest = (torch.arange(len(gists))[:, None] - torch.arange(shape.reach).flip(0)).clamp(min=0)
-        chunks = zip(latest.split(_CHUNK), same_speaker.split(_CHUNK), strict=True)
-        alike = torch.cat([likeness(gists[rows], same) for rows, same in chunks])
-        valence = network.features.own_valence(data.vectors)
-        clues = Clues(data.own_signals, valence, alike, data.lengths, company, states(network, data))
-        repeats = data.signals[:, :-1][:, risk.is_repeating][:, 0]
-        return cls(clues, list(speakers.values()), repeats, data.signals[:, -1])
+        chunks = zip(*(each.split(_CHUNK) for each in (latest, same_speaker, earlier)), strict=True)
+        past = torch.cat([look_back(gists[rows], *rest) for rows, *rest in chunks])
+        clues = Clues(data.own_signals, tone, past, data.lengths, company, states(network, data))
+        return cls(clues, list(speakers.values()), data.signals)
 
     def at(self, rows: Tensor) -> Clues:
         return Clues(*(clue[rows] for clue in self.clues))
 
     def loss(self, risk: Risk, speakers: Sequence[list[int]]) -> Tensor:
-        rows = nn.utils.rnn.pad_sequence([torch.tensor(s) for s in speakers], True, -1).to(self.risks.device)
-        clues = self.at(rows)
-        repeats, targets = (
-            each[rows].masked_fill(rows < 0, torch.nan) for each in (self.repeats, self.risks)
-        )
-        risks = risks_of(risk, clues)
-        return signal_loss(risk.repeating(clues), repeats) + signal_loss(risks.logit(1e-4), targets)
+        rows = nn.utils.rnn.pad_sequence([torch.tensor(own) for own in speakers], True, -1)
+        targets = self.targets[rows].masked_fill(rows.to(self.targets.device)[..., None] < 0, torch.nan)
+        signals, risks = assess(risk, self.at(rows))
+        return signal_loss(torch.cat([signals, risks.logit(1e-4)[..., None]], -1), targets)
 
 
-def labels_risk(dialogues: Iterable[Dialogue]) -> bool:
-    return any(line.risk is not None for dialogue in dialogues for line in dialogue)
+def risk_dialogues(parts: Iterable[Part], chance: random.Random) -> list[Dialogue]:
+    """All of each set that labels risk, since the model is small and its data scarce.
+
+    On lines that it was tuned on, the encoder is surer than in use. So the others count for more, and they
+    alone teach how far history corrects it.
+    """
+    dialogues = []
+    for part in parts:
+        if any(line.risk is not None for dialogue in part.train for line in dialogue):
+            seen = [[_uncorrected(line) for line in dialogue] for dialogue in part.train]
+            dialogues += seen if part.source.tune else part.train * _UNSEEN_WEIGHT
+    return with_repeats(dialogues, chance)
 
 
 def fit_risk(network: Network, train: Encoded, dev: Sequence[Encoded], seed: int) -> None:
@@ -79,7 +89,7 @@ def fit_risk(network: Network, train: Encoded, dev: Sequence[Encoded], seed: int
         return
     chance = random.Random(seed)
     taught, *checked = (Histories.of(network, risk, part) for part in (train, *dev))
-    known = (~taught.risks.isnan() | ~taught.repeats.isnan()).tolist()
+    known = (~taught.targets.isnan()).any(-1).tolist()
     speakers = [rows for rows in taught.speakers if any(known[row] for row in rows)]
 
     def batches() -> list[list[list[int]]]:
@@ -88,15 +98,21 @@ def fit_risk(network: Network, train: Encoded, dev: Sequence[Encoded], seed: int
         return chance.sample(groups, len(groups))
 
     def scores() -> Iterable[float]:
-        return (-float(part.loss(risk, part.speakers)) / len(part.risks) for part in checked)
+        return (-float(part.loss(risk, part.speakers)) / len(part.targets) for part in checked)
 
     fit("risk", risk, _SETTINGS, batches, lambda batch: taught.loss(risk, batch) / _BATCH_LINES, scores)
 
 
-def risks_of(risk: Risk, clues: Clues) -> Tensor:
-    """After each of a speaker's lines: (speakers, time)."""
-    _, kept, added = risk(clues)
+def assess(risk: Risk, clues: Clues) -> tuple[Tensor, Tensor]:
+    """The signals' logits on each of a speaker's lines, and the risk after it: (speakers, time, ...)."""
+    signals, kept, added = risk(clues)
     burdens = [torch.zeros_like(kept[:, 0])]
     for share, addition in zip(kept.unbind(1), added.unbind(1), strict=True):
         burdens.append(carried(burdens[-1], share, addition))
-    return risk_of(torch.stack(burdens[1:], 1))
+    return signals, risk_of(torch.stack(burdens[1:], 1))
+
+
+def _uncorrected(line: Line) -> Line:
+    return replace(
+        line, signals={name: value for name, value in line.signals.items() if name not in CORRECTED}
+    )

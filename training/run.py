@@ -33,10 +33,9 @@ from training.features import (
 )
 from training.guides import Guide, Teacher
 from training.recipe import Recipe, read_recipe
-from training.risk import fit_risk, labels_risk
+from training.risk import fit_risk, risk_dialogues
 from training.tuning import Tuned, tune
 from training.valence import stated_valence
-from training.variation import with_repeats
 from training.vectors import VectorCache
 
 _WORD_SAMPLE = 4000
@@ -107,10 +106,10 @@ class Run:
 
     def fit_risk(self, network: Network, seed: int) -> None:
         if network.risk:
-            # All of each set that labels risk: the model is small, and its data is scarce.
-            parts = [part for part in self.corpus.parts if labels_risk(part.train)]
-            train = self.encode(with_repeats([d for part in parts for d in part.train], random.Random(seed)))
-            fit_risk(network, train, [self.encode(part.dev) for part in parts if part.dev], seed)
+            train = self.encode(risk_dialogues(self.corpus.parts, random.Random(seed)))
+            fit_risk(
+                network, train, [part for part in self.dev if part.signals[:, -1].isfinite().any()], seed
+            )
 
     def untuned(self) -> Tuned:
         earlier = {}

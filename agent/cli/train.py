@@ -24,7 +24,7 @@ from agent.cli._training import data_option, long_run, out_option, work_option, 
 def train(recipe: str, data: Path, out: Path, start: Path | None, work: Path, device: str) -> None:
     """Train a model bundle.
 
-    RECIPE is a TOML file or a built-in name: `adapt` for your own labelled messages, `default`, `small`,
+    RECIPE is a TOML file or a built-in name: `adapt` for your own labelled messages, `default`,
     or one of the data sets meld, emorynlp, dailydialog, iemocap, esconv, ecc, wellness and korean.
     """
     from models.runtime import choose_device

@@ -14,7 +14,7 @@ from training.dialogues import Line
 from training.emotion import predict
 from training.encoded import Encoded
 from training.evaluation.systems import Served
-from training.risk import Histories, risks_of
+from training.risk import Histories, assess
 
 WORDS = ["order", "late", "great", "why", "broken", "thanks", "refund", "never", "again", "hello"]
 ANCHORED = {"first_message_alone": True, "stated_causes": True}
@@ -83,20 +83,21 @@ def test_stepping_equals_the_whole_dialogue_form(tmp_path, architecture, length,
 
 
 @pytest.mark.parametrize(("length", "speakers"), [(1, 1), (30, 3), (90, 40)])
-def test_served_risk_and_repeats_equal_those_of_training(tmp_path, length, speakers):
+def test_served_risk_and_signals_equal_those_of_training(tmp_path, length, speakers):
     analyser = Analyser.load(write_tiny_bundle(tmp_path, signals=True, risk_from_states=True), "cpu")
     network, lines = analyser.network, dialogue(length, speakers)
     encoded = Encoded.of([lines], analyser.config, analyser.tokeniser, analyser.encoder, network.features)
     histories = Histories.of(network, network.risk, encoded)
-    repeats, risks = network.risk.repeating(histories.clues).sigmoid().tolist(), {}
+    signals, risks = network.risk(histories.clues)[0].sigmoid(), {}
     for rows in histories.speakers:
         risks |= zip(
-            rows, risks_of(network.risk, histories.at(torch.tensor([rows])))[0].tolist(), strict=True
+            rows, assess(network.risk, histories.at(torch.tensor([rows])))[1][0].tolist(), strict=True
         )
     of_users = [risks[row] if line.role == "user" else None for row, line in enumerate(lines)]
 
     for readings in (analyser.advance([lines], [b""])[0][0], one_at_a_time(analyser, lines)):
-        assert [reading.signals["repeating"] for reading in readings] == pytest.approx(repeats, abs=1e-3)
+        served = torch.tensor([list(reading.signals.values()) for reading in readings])
+        torch.testing.assert_close(served, signals, atol=1e-3, rtol=0)
         assert [reading.risk for reading in readings] == pytest.approx(of_users, abs=1e-3)
 
 

@@ -11,7 +11,9 @@ from training.datasets.signal_labels import parse_signals, with_low_risk
 from training.dialogues import Line, TrainingError
 from training.variation import buried_lines, with_repeats
 
-TOP = 'signals = true\nsources = [{ name = "made-up", tune = 8 }]'
+TOP = (
+    'signals = true\nsources = [{ name = "made-up", tune = 8 }, { name = "made-up", tune = 0, context = 0 }]'
+)
 TABLES = {"valence": None, "tuning": "rate = 8e-3\nbatch_tokens = 256\nchecks = 1\ntopic_weight = 0.5"}
 COMPLAINT, THREAT, RELIEF, DETAIL = "still broken", "my lawyer", "zzz quux", "number"
 

@@ -63,6 +63,8 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
     "written": written.load,
     "written/context": partial(written.load, subfolder="context"),
     "written/causes": written.load_causes,
+    "written/hard": partial(written.load, subfolder="signals/hard"),
+    "written/risk": partial(written.load, subfolder="risk"),
     "written/signals": written.load_signals,
 }
 

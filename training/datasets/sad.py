@@ -8,7 +8,7 @@ from training.dialogues import Dialogue, Line, Split, hold_out
 CATEGORIES = {
     "Work": frozenset({"work_stress", "career"}),
     "School": frozenset({"academic"}),
-    "Family Issues": frozenset({"family", "partner_children", "illness_death"}),
+    "Family Issues": frozenset({"family", "partner_children"}),
     "Social Relationships": frozenset({"relationships", "romance", "bullying"}),
     "Health, Fatigue, or Physical Pain": frozenset({"health", "illness_death"}),
     "Financial Problem": frozenset({"finance"}),
