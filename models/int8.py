@@ -84,8 +84,9 @@ class Int8Encoder:
         ends = lengths.cumsum()
         hidden = self._token_vectors[torch.from_numpy(np.fromiter(chain(*ids), np.int64))].float().numpy()
         positions = np.concatenate([self._positions[:length] for length in lengths])
-        narrow, scales = np.empty(hidden.shape, np.uint8), np.ones(len(hidden), np.float32)
-        wide = np.empty((len(hidden), len(self._layers[0].widen.bias)), np.uint8)
+        scales, rows = np.ones(len(hidden), np.float32), _rounded_up(len(hidden))
+        narrow = np.zeros((rows, hidden.shape[1]), np.uint8)
+        wide = np.zeros((rows, len(self._layers[0].widen.bias)), np.uint8)
 
         kernels.add_and_norm(positions, self._token_type, hidden, *self._embedding_norm, narrow, scales)
         for project, attended, attention_norm, widen, shrink, output_norm in self._layers:
@@ -151,6 +152,12 @@ def _product(weight: Floats, levels: int) -> Product:
     unscaled, no_activation = (1.0, 0), ("none", (), "")
     settings = *unscaled, packed, scales, no_zeros, offset, *unscaled, torch.float32, *no_activation
     return lambda tokens: multiply(torch.from_numpy(tokens), *settings).numpy()
+
+
+def _rounded_up(rows: int) -> int:
+    """oneDNN compiles each product anew for each number of rows, and keeps half a megabyte of it."""
+    step = 4 if rows < 64 else 16 if rows < 256 else 32
+    return -(-rows // step) * step
 
 
 def _has_onednn() -> bool:

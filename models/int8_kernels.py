@@ -1,7 +1,8 @@
 """All that the int8 encoder does between its matrix products, compiled so that each step is one pass.
 
-Tokens are rows, with no padding. Each has a scale of its own, so no text depends on its batch-mates.
+Tokens are rows, text after text. Each has a scale of its own, so no text depends on its batch-mates.
 A kernel takes a product of quantised tokens, and leaves the next one's input in `quantised` and `scales`.
+Products and `quantised` may end in spare rows.
 """
 
 from collections.abc import Callable
@@ -88,7 +89,7 @@ def add_and_norm(
 def gelu(product: Floats, bias: Floats, quantised: Bytes, scales: Floats) -> None:
     """In its tanh form, which is off by far less than a step of the quantisation."""
     row = np.empty_like(bias)
-    for token in range(len(product)):
+    for token in range(len(scales)):
         scale = scales[token]
         for column in range(len(row)):
             x = product[token, column] * scale + bias[column]

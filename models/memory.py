@@ -1,4 +1,4 @@
-"""What the models remember of a conversation, in pieces of which a message changes only three."""
+"""What the models remember of a conversation, in pieces of which a message changes only four."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Memory(msgspec.Struct, array_like=True):
     speakers: Speakers = msgspec.field(default_factory=Speakers)
     burdens: dict[int, float] = {}  # by slot; see `Risk`
     belief: bytes = b""
-    states: bytes = b""  # COSMIC's three, of each slot that is in use
+    states: bytes = b""  # COSMIC's internal and external ones, of each slot that is in use
 
 
 class States(NamedTuple):
@@ -93,11 +93,14 @@ class MemoryCodec:
             for ring in (self._steps, self._nodes)
         )
         contexts, emotions, gists = steps.split(self._step_widths, -1)
-        states = self._tensor(
-            [memory.states for memory in memories], shape.speakers + 1, 3, shape.state_width
-        )
+        slots, width = shape.speakers + 1, shape.state_width
+        internal, external = self._tensor([memory.states for memory in memories], slots, 2, width).unbind(2)
+        of_speakers = [
+            b"".join(pieces[name] for name in _intent_names(memory))
+            for pieces, memory in zip(stored, memories, strict=True)
+        ]
+        intent = _last(slots, self._tensor(of_speakers, shape.speakers, width))  # slot 0 never speaks
         belief = self._tensor([memory.belief for memory in memories], len(self._network.features.valence))
-        internal, external, intent = states.unbind(2)
         cosmic = CosmicState(contexts[:, -shape.history :], internal, external, intent, emotions[:, -1])
         cache = emotions[:, shape.reach - shape.history + 1 :]
         return memories, States(EmotionState(cosmic, cache, belief), nodes, gists[:, 1:])
@@ -110,17 +113,19 @@ class MemoryCodec:
         emotions = torch.cat([cache[:, :-1], cosmic.emotion[:, None]], 1)
         rows = min(max(added), self._shape.reach)
         steps = torch.cat([_last(rows, each) for each in (cosmic.contexts, emotions, states.gists)], -1)
-        speakers = torch.stack([cosmic.internal, cosmic.external, cosmic.intent], 2)
-        tensors = steps, states.nodes[:, -rows:], speakers, belief
+        speakers = torch.stack([cosmic.internal, cosmic.external], 2)
+        tensors = steps, states.nodes[:, -rows:], speakers, cosmic.intent[:, 1:], belief
         arrays = (tensor.half().cpu().numpy().astype(_HALF, copy=False) for tensor in tensors)
         encoded = []
         for pieces, memory, new, *values in zip(stored, memories, added, *arrays, strict=True):
-            of_steps, of_nodes, of_slots, of_belief = values
-            turns, slots = memory.speakers.turns, 1 + max(memory.speakers.slots.values(), default=0)
+            of_steps, of_nodes, of_slots, of_intents, of_belief = values
+            turns, intents = memory.speakers.turns, _intent_names(memory)
+            slots = 1 + len(intents)
             head = Memory(memory.speakers, memory.burdens, of_belief.tobytes(), of_slots[:slots].tobytes())
             encoded.append(
                 pieces
                 | {_HEAD: _FORMAT + msgspec.msgpack.encode(head)}
+                | {name: row.tobytes() for name, row in zip(intents, of_intents, strict=False)}
                 | self._steps.written(of_steps, turns, new)
                 | self._nodes.written(of_nodes, turns, new)
             )
@@ -152,8 +157,13 @@ class MemoryCodec:
         return self.encode([{}], [memory], States(emotion, nodes, nodes[..., :0]), [turns])[0]
 
 
+def _intent_names(memory: Memory) -> list[str]:
+    """A piece for each slot in use, since only the speaker's intent changes."""
+    return [f"intent{slot + 1}" for slot in range(max(memory.speakers.slots.values(), default=0))]
+
+
 def _last(count: int, rows: Tensor) -> Tensor:
-    """(batch, any, width) -> (batch, count, width), with zeros for rows that are too old to matter."""
+    """(batch, any, width) -> (batch, count, width), with zeros first where rows are lacking."""
     return torch.nn.functional.pad(rows[:, -count:], (0, 0, max(count - rows.shape[1], 0), 0))
 
 

@@ -92,7 +92,11 @@ class OpenVino(Peer):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         threads = torch.get_num_threads()
-        settings = {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads}
+        settings = {
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "INFERENCE_PRECISION_HINT": "f32",
+        }
         self._model = openvino.Core().compile_model(
             self.cached("static.xml", self._quantise), "CPU", settings
         )

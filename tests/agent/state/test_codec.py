@@ -86,7 +86,7 @@ def test_a_message_changes_a_few_parts_however_long_its_conversation(tiny_analys
 
     old, new = (encode_entry(State(each["c"])).parts for each in (before, after))
     assert len(new) == len(old) > 30
-    assert len(new.items() - old.items()) <= 4  # the text, and the memory's head, step and node
+    assert len(new.items() - old.items()) <= 5  # the text, and the memory's head, intent, step and node
 
 
 async def test_a_state_that_the_first_release_left_in_redis_goes_on(
