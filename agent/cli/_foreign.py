@@ -1,7 +1,7 @@
 """The options that name a company's own Kafka topic."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,7 @@ from agent.inputs.options import ReadOptions
 if TYPE_CHECKING:
     from agent.stream.foreign import ForeignTopic
 
-FROM_TOPIC = {
+FROM_TOPIC: dict[str, Any] = {
     "type": kafka_name,
     "metavar": "NAME",
     "help": "Read this Kafka topic of yours, in its own fields.",

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import math
 import random
 import signal
 import time
@@ -13,6 +14,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from aiokafka.errors import KafkaError
+from redis import ResponseError
 
 from agent.engine.conversation import SEEN_MESSAGES
 from agent.engine.messages import Message, encode_message
@@ -125,7 +127,8 @@ class FaultRun:
         self.workers = []
         self._numbers = itertools.count()
 
-    def run(self, kinds, rounds, workers, tell):
+    def run(self, kinds, rounds, workers, tell, deadline=math.inf):
+        """Past the deadline no more faults are set off, and the remaining messages are sent."""
         faults = []
         for _ in range(rounds):
             faults += [*self.rng.sample(kinds[:-1], len(kinds) - 1), kinds[-1]]
@@ -143,7 +146,8 @@ class FaultRun:
             kafka_admin.create_topic(self.kafka, THEIR_TOPIC, 3, 3, {"min.insync.replicas": "2"})
             self.workers += [self._new_worker().start() for _ in range(workers)]
             for number, fault in enumerate(faults, 1):
-                started = time.monotonic()
+                if (started := time.monotonic()) > deadline:
+                    break
                 self._wait(
                     lambda: any(worker.get("/readyz")[0] == 200 for worker in self.workers), "a worker"
                 )
@@ -160,12 +164,16 @@ class FaultRun:
     def _kill_when(self, step):
         (self.switches / step).touch()
         self._feed()
-        dead = wait_until(
-            lambda: [w for w in self.workers if not w.is_running], f"a death when {step}", LONGEST_WAIT
+
+        def killed():
+            return [worker for worker in self.workers if worker.process.poll() == -signal.SIGKILL]
+
+        wait_until(
+            lambda: killed() or self._supervise(spare=-signal.SIGKILL), f"a death when {step}", LONGEST_WAIT
         )
         assert not (self.switches / step).exists()
-        assert [worker.process.poll() for worker in dead] == [-signal.SIGKILL], dead[0].log[-3000:]
-        dead[0].start()
+        (dead,) = killed()
+        dead.start()
 
     def _join_and_leave(self):
         """The model hangs meanwhile, so that both rebalances meet a backlog and a batch under way."""
@@ -173,7 +181,7 @@ class FaultRun:
         with self._switch("model-hangs"):
             self._feed()
             self.workers.append(self._new_worker().start())
-            self.workers[-1].wait_until_ready()
+            self._wait_until_ready(self.workers[-1])
             self.workers[0].process.terminate()
         assert self.workers[0].process.wait(60) == 0, self.workers[0].log[-3000:]
         del self.workers[0]  # only now, so that a failed run still kills it
@@ -210,7 +218,12 @@ class FaultRun:
     def _fail_redis_over(self):
         _, replica = self._sound_redises()
         self._feed_for_a_moment()
-        client_of(self.sentinel).execute_command("SENTINEL", "FAILOVER", "main")
+
+        def is_begun():
+            with contextlib.suppress(ResponseError):  # Sentinel may not have heard of the replica just now
+                return client_of(self.sentinel).execute_command("SENTINEL", "FAILOVER", "main")
+
+        self._wait(is_begun, "Sentinel to agree")
         self._wait(lambda: self.sentinel.primary_port() == replica.port, "the failover")
 
     def _replace(self, primary):
@@ -289,13 +302,13 @@ class FaultRun:
         self._feed()
         self._wait_until_all_is_acknowledged()
         self._stop_all()
-        verifier.rewind(self.kafka)
-        assert verifier.uncommitted(self.kafka) > SEEN_MESSAGES
+        self._until_answered(verifier.rewind, self.kafka)
+        assert self._until_answered(verifier.uncommitted, self.kafka) > SEEN_MESSAGES
         for worker in self.workers:
             worker.start()
 
     def _verify(self, expected):
-        verdict = verifier.verify(self.kafka, expected)
+        verdict = self._until_answered(verifier.verify, self.kafka, expected)
         letters = verifier.read_topic(self.kafka, "dead-letters")
         assert {letter.value for letter in letters} == self.traffic.refused
         for log in self.folder.glob("worker*.log"):
@@ -318,7 +331,17 @@ class FaultRun:
     def _feed(self, count=None):
         records = self.traffic.take(count or self.share)
         for topic in (THEIR_TOPIC, None):
-            verifier.produce(self.kafka, [pair for where, *pair in records if where == topic], topic)
+            pairs = [pair for where, *pair in records if where == topic]
+            self._until_answered(verifier.produce, self.kafka, pairs, topic)
+
+    def _until_answered(self, ask, *arguments):
+        """The run's own clients meet the brokers that are away too. What they send twice is a repeat."""
+
+        def answer():
+            with contextlib.suppress(KafkaError, TimeoutError):
+                return [ask(*arguments)]
+
+        return wait_until(answer, "Kafka to answer", LONGEST_WAIT, interval=1)[0]
 
     def _feed_for_a_moment(self, count=None):
         self._feed(count)
@@ -348,20 +371,28 @@ class FaultRun:
 
     def _wait_until_all_are_ready(self):
         for worker in self.workers:
-            worker.wait_until_ready()
+            self._wait_until_ready(worker)
+
+    def _wait_until_ready(self, worker):
+        self._wait(lambda: worker.get("/readyz")[0] == 200, "the worker to be ready")
 
     def _wait_until_all_is_acknowledged(self):
         def is_done():
-            with contextlib.suppress(KafkaError):  # its own client may meet the broker that is away
-                theirs = verifier.uncommitted(self.kafka, THEIR_TOPIC, self.kafka.group_for(THEIR_TOPIC))
-                return theirs == 0 and verifier.uncommitted(self.kafka) == 0
+            places = [(THEIR_TOPIC, self.kafka.group_for(THEIR_TOPIC)), (None, None)]
+            return not any(self._until_answered(verifier.uncommitted, self.kafka, *it) for it in places)
 
         self._wait(is_done, "all to be acknowledged", interval=1)
 
-    def _wait(self, condition, what, interval=0.1, timeout=LONGEST_WAIT):
+    def _wait(self, condition, what, interval=0.25, timeout=LONGEST_WAIT):
         def holds():
-            for worker in self.workers:
-                assert worker.is_running, f"a worker ended by itself:\n{worker.log[-3000:]}"
+            self._supervise()
             return condition()
 
         wait_until(holds, what, timeout, interval)
+
+    def _supervise(self, spare=None):
+        """A worker that starts in an outage exits, as it should. No other may end by itself."""
+        for worker in self.workers:
+            if worker.process.poll() not in (None, spare):
+                assert worker.log.splitlines()[-1].startswith("Error: cannot use"), worker.log[-3000:]
+                worker.start()
