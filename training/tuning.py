@@ -35,7 +35,7 @@ from training.variation import buried_lines, joined_lines, swap_names
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _POOL = 4096  # lines sorted by length together: little padding, and still a random order
 _WARM_UP = 0.05
-_BURIED = 0.3
+_BURIED = 0.4
 _HEAD_RATE = 3.0  # new heads must catch up with the encoder, or their errors distort it
 
 

@@ -8,10 +8,12 @@ from itertools import pairwise
 import msgspec
 
 from models.labels import SIGNALS
-from training.dialogues import Dialogue, Line
+from training.dialogues import Dialogue, Line, distribution
 
 _REPEATED = 0.25
 _SHORTEST_FILLER = 25
+_LONGEST_CLAUSE = 80
+_MILD = {"struggling", "repeating", "resolved"}
 _NAMES = """Aaliyah Ahmed Aiko Alejandro Amara Andre Anika Bilal Bruno Camila Chen Chloe Darnell Deepak
     Dmitri Elena Emeka Emily Fatima Felix Giulia Greg Hannah Hassan Imani Ingrid Jamal Javier Jiho Karen
     Kenji Lakisha Lars Layla Lucia Malik Mateo Mei Minjun Mohammed Nadia Noah Olga Omar Priya Rafael Rosa
@@ -39,25 +41,38 @@ def joined_lines(dialogue: Dialogue, chance: random.Random) -> list[Line]:
 
 
 def buried_lines(lines: Sequence[Line], share: float, chance: random.Random) -> list[Line]:
-    """Some lines that have a grave signal, among calm ones: a threat often stands in a long, factual mail."""
+    """Lines with a grave signal among others: a threat stands in a factual mail, or ends a rant.
+
+    Half as many have none, or length itself would come to mean trouble.
+    """
     users = [line for line in lines if line.role == "user" and len(line.signals) == len(SIGNALS)]
-    calm = [
-        line
-        for line in users
-        if "neutral" in line.emotion and not any(line.signals.values()) and len(line.text) > _SHORTEST_FILLER
-    ]
-    grave = [line for line in users if (line.risk or 0) >= 0.5 and any(line.signals.values())]
-    by_script = {is_ascii: [c for c in calm if c.text.isascii() == is_ascii] for is_ascii in (True, False)}
+    shown = [(line, {name for name, value in line.signals.items() if value}) for line in users]
+    calm = [line for line, names in shown if not names and "neutral" in line.emotion and not _is_short(line)]
+    complaints = [line for line, names in shown if names == {"struggling"}]
+    troubled = [line for line, names in shown if names and (line.risk or 0) >= 0.5]
+    grave = [line for line, names in shown if names - _MILD and len(line.text) < _LONGEST_CLAUSE]
     buried = []
-    # Half as many calm ones, or length itself would come to mean trouble.
-    for kind, count in ((grave, share * len(grave)), (calm, share * len(grave) / 2)):
-        for line in chance.choices(kind, k=round(count)) if calm else ():
-            fillers = chance.choices(by_script[line.text.isascii()] or calm, k=chance.randint(1, 4))
-            texts = [filler.text for filler in fillers]
-            texts.insert(chance.randint(0, len(texts)), line.text)
-            text = " ".join(text if text[-1] in ".!?。！？" else f"{text}." for text in texts)
-            buried.append(Line(text, emotion=line.emotion, signals=line.signals, risk=line.risk))
+    for kind, fillers, most in ((troubled, calm, 4), (grave, complaints, 2)):
+        by_script = {plain: [f for f in fillers if f.text.isascii() == plain] for plain in (True, False)}
+        count = round(share * len(kind)) if fillers else 0
+        for line in chance.choices(kind, k=count) + chance.choices(fillers, k=count // 2):
+            others = chance.choices(by_script[line.text.isascii()] or fillers, k=chance.randint(1, most))
+            buried.append(_run_together(chance.sample([line, *others], len(others) + 1)))
     return buried
+
+
+def _is_short(line: Line) -> bool:
+    return len(line.text) <= _SHORTEST_FILLER
+
+
+def _run_together(lines: Sequence[Line]) -> Line:
+    felt = [line.emotion for line in lines if "neutral" not in line.emotion] or [lines[0].emotion]
+    return Line(
+        " ".join(line.text if line.text[-1] in ".!?。！？" else f"{line.text}." for line in lines),
+        emotion=distribution(item for emotion in felt for item in emotion.items()),
+        signals={name: max(line.signals[name] for line in lines) for name in SIGNALS},
+        risk=max(line.risk or 0 for line in lines),
+    )
 
 
 def with_repeats(dialogues: Sequence[Dialogue], chance: random.Random) -> list[Dialogue]:

@@ -132,6 +132,17 @@ def test_a_buried_line_keeps_its_labels_among_calm_ones():
     assert all("oak" in line.text for line in buried)
 
 
+def test_a_threat_that_ends_a_rant_keeps_both_signals():
+    buried = buried_lines(
+        [said(COMPLAINT, "struggling", 0.3), said(THREAT, "legal", 0.9)], 4, random.Random(0)
+    )
+
+    found = {
+        (THREAT in line.text, line.signals["legal"], line.signals["struggling"], line.risk) for line in buried
+    }
+    assert found == {(True, 1, 1, 0.9), (False, 0, 1, 0.3)}
+
+
 def test_a_sentence_said_twice_is_a_repeat_and_a_yes_is_not():
     chats = [
         [Line(text), Line("Go on.", "bot", "agent"), Line("bye")] for text in ("yes", "where is my oak desk")
