@@ -12,7 +12,7 @@ from models.speakers import COMPANY
 CORRECTED = ("struggling", "hostile")
 
 _TOPIC_AXES = 94
-_ANGRY = ("anger", "disgust")
+ANGRY = ("anger", "disgust")
 _FADING = 0.7  # what a message counts for, against the next one
 _HIDDEN = 24
 _STATE_SUMMARY = 4
@@ -43,7 +43,7 @@ class Risk(nn.Module):
     def __init__(self, config: BundleConfig) -> None:
         super().__init__()
         shape, self.names = config.architecture, config.signals
-        tones = [[config.valence.get(label, 0.0), float(label in _ANGRY)] for label in config.emotions]
+        tones = [[config.valence.get(label, 0.0), float(label in ANGRY)] for label in config.emotions]
         self.register_buffer("tones", torch.tensor(tones), persistent=False)
         self.gist_width = min(_TOPIC_AXES, shape.topic_width) + 2
         self.reads_states = shape.risk_from_states

@@ -1,7 +1,7 @@
 """Stage 6: the signals that depend on history, and risk, trained on each speaker's lines in order."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
+from models.labels import LIFE_CAUSES
 from models.network import Network
-from models.risk import CORRECTED, Clues, Risk, carried, look_back, risk_of
+from models.risk import ANGRY, CORRECTED, Clues, Risk, carried, look_back, risk_of
 from models.speakers import Speakers
 from models.tokens import by_length
 from training.corpus import Part
@@ -22,9 +23,10 @@ from training.recipe import Fitting
 from training.targets import signal_loss
 from training.variation import with_repeats
 
-_SETTINGS = Fitting(epochs=14, rate=1e-2, averaged=1)
+_SETTINGS = Fitting(epochs=20, rate=1e-2, averaged=1)
 _BATCH_LINES = 256
 _UNSEEN_WEIGHT = 3
+_A_CALM_COMPLAINT, _TAKEN_SERIOUSLY, _ANGER = 0.24, 0.4, 0.68
 _CHUNK = 4096
 
 
@@ -79,8 +81,9 @@ def risk_dialogues(parts: Iterable[Part], chance: random.Random) -> list[Dialogu
     dialogues = []
     for part in parts:
         if any(line.risk is not None for dialogue in part.train for line in dialogue):
-            seen = [[_uncorrected(line) for line in dialogue] for dialogue in part.train]
-            dialogues += seen if part.source.tune else part.train * _UNSEEN_WEIGHT
+            scaled = [_on_one_scale(dialogue) for dialogue in part.train]
+            seen = [[_uncorrected(line) for line in dialogue] for dialogue in scaled]
+            dialogues += seen if part.source.tune else scaled * _UNSEEN_WEIGHT
     return with_repeats(dialogues, chance)
 
 
@@ -110,6 +113,25 @@ def assess(risk: Risk, clues: Clues) -> tuple[Tensor, Tensor]:
     for share, addition in zip(kept.unbind(1), added.unbind(1), strict=True):
         burdens.append(carried(burdens[-1], share, addition))
     return signals, risk_of(torch.stack(burdens[1:], 1))
+
+
+def _on_one_scale(dialogue: Dialogue) -> Dialogue:
+    """The labels agree on what is trouble, and less on how much: they blur a calm complaint with fury."""
+    complaints: Counter[str] = Counter()
+    excused, lines = set[str](), []
+    for line in dialogue:
+        shown = {name for name, value in line.signals.items() if value} - {"repeating", "resolved"}
+        is_angry = not line.emotion.keys().isdisjoint(ANGRY)
+        complaints[line.speaker] += bool(shown)
+        if (shown and is_angry) or shown - {"struggling"} or not line.cause.isdisjoint(LIFE_CAUSES):
+            excused.add(line.speaker)
+        risk = line.risk
+        if risk is not None and line.speaker not in excused:
+            risk = min(risk, _A_CALM_COMPLAINT * max(complaints[line.speaker], 1))
+        elif risk is not None and shown and is_angry and risk > _TAKEN_SERIOUSLY:
+            risk = max(risk, _ANGER)
+        lines.append(replace(line, risk=risk))
+    return lines
 
 
 def _uncorrected(line: Line) -> Line:
