@@ -1,4 +1,4 @@
-"""Signing in with tokens, and the rights that docs/kafka.md lists."""
+"""Signing in with tokens, and the rights that docs/operations.md lists."""
 
 import asyncio
 import base64
