@@ -89,3 +89,20 @@ def test_serve_and_worker_build_their_engine_with_the_topics(tiny_bundle):
     user, agent = (outcome.analysis for outcome in engine.process(said, {}).outcomes)
     assert list(user.cause.topics) == list(read_topics(EXAMPLE))
     assert agent.topics == ()
+
+
+def test_the_default_bundle_finds_topics_across_languages():
+    said = {
+        "Eure Webseite ist seit einer Stunde nicht erreichbar": ("outage",),
+        "Me han cobrado dos veces el mismo pedido": ("double_charge",),
+        "택배가 일주일째 안 와요": ("late_parcel",),
+        "Je souhaite que vous supprimiez mes données personnelles": ("data_request",),
+        "my package was supposed to be here days ago": ("late_parcel",),
+        "Do you sell this jacket in blue?": (),
+        "Guten Morgen": (),
+        "thanks, that's all": (),
+        "I am so angry with you people": (),
+    }
+    engine = EngineSettings(device="cpu", topics=EXAMPLE).load()
+    outcomes = engine.process([Message(text, "m", "Ana", text) for text in said], {}).outcomes
+    assert {each.analysis.message.text: each.analysis.topics for each in outcomes} == said
