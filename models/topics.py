@@ -40,9 +40,9 @@ class Topics:
         - how much the examples agree, since a narrow topic asks for a closer message than a broad one;
         - whether a kindred topic fits better, which would explain the likeness away.
         """
-        vector = _evened(vector)
-        to_closest = np.maximum.reduceat(self._examples @ vector, self._firsts)
-        likeness = (1 - _CLOSEST_SHARE) * (self._centres @ vector) + _CLOSEST_SHARE * to_closest
+        evened = _evened(vector)
+        to_closest = np.maximum.reduceat(self._examples @ evened, self._firsts)
+        likeness = (1 - _CLOSEST_SHARE) * (self._centres @ evened) + _CLOSEST_SHARE * to_closest
         best = likeness.argmax()
         outdone = ((likeness[best] - likeness) / _CLEAR_LEAD).clip(max=1) * self._kinship[best]
         return np.stack([likeness, self._agreement, outdone], 1)
@@ -51,4 +51,4 @@ class Topics:
 def _evened(vectors: Vectors) -> NDArray[np.float64]:
     """The axes come largest first. Raising the later ones lets a message's second subject show."""
     raised = vectors * (np.arange(vectors.shape[-1]) + 5.0) ** 0.15
-    return np.divide(raised, np.linalg.norm(raised, axis=-1, keepdims=True), dtype=np.float64)
+    return np.asarray(raised / np.linalg.norm(raised, axis=-1, keepdims=True), np.float64)

@@ -1,1 +1,1 @@
-"""`moodwire learn`: a better bundle from a few labels, in seconds, and without the training extra."""
+"""`moodwire learn`: a better bundle from a few labels, without the training extra."""
