@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile -t moodwire:0.1.0 .
-#   docker build -f deploy/Dockerfile -t moodwire:0.1.0-cuda --build-arg FLAVOUR=cuda .
+#   docker build -f deploy/Dockerfile -t moodwire:0.2.0 .
+#   docker build -f deploy/Dockerfile -t moodwire:0.2.0-cuda --build-arg FLAVOUR=cuda .
 FROM python:3.11-slim-bookworm AS build
 ARG FLAVOUR=cpu
 ENV PATH=/opt/moodwire/bin:$PATH

@@ -5,4 +5,4 @@ resources: [settings.yaml, redis.yaml, worker.yaml, serve.yaml]
 images:
   - name: moodwire
     newName: moodwire # your registry's name for the image
-    newTag: 0.1.0
+    newTag: 0.2.0

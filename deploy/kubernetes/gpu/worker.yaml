@@ -13,7 +13,7 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       containers:
         - name: worker
-          image: moodwire:0.1.0-cuda # your registry's name for the image
+          image: moodwire:0.2.0-cuda # your registry's name for the image
           env:
             - {name: MOODWIRE_DEVICE, value: cuda} # fail, rather than fall back to the CPU unnoticed
           resources:
