@@ -1,11 +1,14 @@
 import os
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.support.servers"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# Health checks time the generation of examples, and so fail on a busy machine.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

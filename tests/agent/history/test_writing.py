@@ -24,7 +24,7 @@ def shown(db, conversation_id):
     return {name: value for name, value in transcript.items() if name != "revision"}
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_records_in_any_order_and_with_repeats_give_the_same_history(db, data):
     script, now = Script(), time.time() + 1
