@@ -32,7 +32,11 @@ class Conditions(msgspec.Struct, frozen=True):
     min_severity: Severity = "info"
 
     def are_met_by(self, alert: AlertData) -> bool:
-        found = {"rules": {alert.rule, *alert.also}, "causes": {alert.cause}, "topics": {*alert.topics}}
+        found: dict[str, set[str | None]] = {
+            "rules": {alert.rule, *alert.also},
+            "causes": {alert.cause},
+            "topics": {*alert.topics},
+        }
         return (
             SEVERITIES.index(alert.severity) >= SEVERITIES.index(self.min_severity)
             and has_tags(alert.tags, self.tags)

@@ -40,6 +40,9 @@ def long_run(out: Path) -> Iterator[None]:
     """Finds out now, and not in an hour, that the result cannot be written."""
     try:
         TemporaryFile(dir=next(filter(Path.exists, (out, *out.absolute().parents)))).close()
+    except OSError as error:
+        raise UserError(f"{out}: {error.strerror}") from None
+    try:
         yield
     except OSError as error:
         raise UserError(f"{error.filename or out}: {error.strerror or error}") from None

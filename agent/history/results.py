@@ -49,4 +49,4 @@ def _events(db: Db, key: str, message_id: str) -> list[bytes] | None:
     for alert_id in reading.alerts:
         row = db.execute("SELECT json FROM events WHERE id = ?", (alert_id,)).fetchone()
         events.append(row and row["json"])
-    return events if all(events) else None
+    return [event for event in events if event] if all(events) else None

@@ -59,10 +59,12 @@ def test_a_run_that_is_interrupted_ends_with_the_same_bundle(tmp_path, tiny_enco
 
 def test_a_finished_run_neither_tunes_nor_encodes_again(trained, monkeypatch):
     monkeypatch.setattr("training.run.tune", None)
-    monkeypatch.setattr("models.int8.Int8Encoder.encode", None)
+    encoded = []
+    monkeypatch.setattr("models.int8.Int8Encoder.encode", lambda _, ids: encoded.extend(ids))
     run = run_of(trained / "recipe.toml", trained / "chats.jsonl", trained / "work")
     assert run.bundle().id == Bundle.read(trained / "bundle").id
     assert run.bundle(seed=1).id != Bundle.read(trained / "bundle").id
+    assert encoded == [[0]]  # the encoder's own warm-up
 
 
 def test_one_changed_label_starts_the_tuning_afresh(trained, tmp_path):
