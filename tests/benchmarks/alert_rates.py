@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.alert_rates DATA [--model DIR] [--rule NAME]
 
-Thresholds do not carry over from one source to another, so each is read against several at once. None of
-these conversations is among those that `moodwire evaluate` reports.
+Thresholds do not carry over from one source to another, so each is read against several at once. MAIA's
+German file is one of them, so its alert rates in `moodwire evaluate` are no test; all else there is held out.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from agent.engine.rules import RuleSet, load_rules
 from models.analyser import Analyser
 from training import datasets
-from training.datasets import multidogo, star
+from training.datasets import maia, multidogo, star
 from training.evaluation import alerts
 from training.evaluation.cases import STEP_IN_DEV, read_cases
 from training.evaluation.systems import Served
@@ -30,6 +30,10 @@ def written_chats(data):
     chats = [chat for chat in chats if chat[0].signals and any(line.role == "agent" for line in chat)]
     unhappy = [chat for chat in chats if sum(line.signals["struggling"] for line in chat) >= 3]
     return unhappy, [chat for chat in chats if max(line.risk or 0 for line in chat) < 0.3]
+
+
+def german(data, english, verdict):
+    return [chat for chat in maia.chats(data / "maia", "de", english) if maia.verdict(chat) == verdict]
 
 
 def measures(served, data):
@@ -52,6 +56,11 @@ def measures(served, data):
         "cases to leave": passed(False),
         "written unhappy": alerted(unhappy),
         "written calm": alerted(calm),
+        **{
+            f"MAIA de{', in English' * english}, {verdict}": alerted(german(data, english, verdict))
+            for english in (False, True)
+            for verdict in ("unhappy", "calm")
+        },
         "STAR annoyed": alerted([lines for lines, annoyed in tasks if annoyed]),
         "STAR others": alerted([lines for lines, annoyed in tasks if not annoyed][::2]),
         "MultiDoGO": alerted(multidogo.chats(data / "multidogo", "dev", calm_only=True)),
