@@ -90,8 +90,10 @@ def test_workers_rejoin_when_kafka_was_away_for_minutes_during_a_rebalance(
 def test_topics_get_three_replicas_with_one_broker_down_and_with_two_down_nothing_is_ready(
     cluster, kafka, start_worker, settings, tmp_path
 ):
-    def complaint():
-        return serve.http.get("/readyz").text + worker.complaint()
+    def both_give_a_reason():
+        """Which of the two depends on whether the last broker may lead every partition."""
+        complaints = serve.http.get("/readyz").text, worker.complaint()
+        return all("NOT_ENOUGH_REPLICAS" in it or "LEADER_NOT_AVAILABLE" in it for it in complaints)
 
     cluster.brokers[3].stop()
     worker = start_worker()
@@ -104,7 +106,7 @@ def test_topics_get_three_replicas_with_one_broker_down_and_with_two_down_nothin
         serve.send(message("c", 1))
         serve.analysed("c", 1)
         cluster.brokers[2].stop()
-        wait_until(lambda: complaint().count("NOT_ENOUGH_REPLICAS") == 2, "both to give Kafka's reason")
+        wait_until(both_give_a_reason, "both to give Kafka's reason")
         assert serve.http.get("/readyz").status_code == 503 and worker.get("/healthz")[0] == 200
 
         for broker in [cluster.brokers[number].launch() for number in (2, 3)]:
