@@ -61,7 +61,9 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
         """Kafka drops the offsets of a deleted topic. They must not come back under its successor's name."""
         present = (await self._cluster.look()).partitions
         async with self._answering(_SECONDS_TO_COMMIT):
-            await self._member.commit({it.name: offset for it, offset in offsets.items() if it in present})
+            # None is left if the topic was made again meanwhile, and aiokafka refuses an empty commit.
+            if current := {it.name: offset for it, offset in offsets.items() if it in present}:
+                await self._member.commit(current)
 
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         self._member.pause(*assigned)
