@@ -67,7 +67,8 @@ class Reader:
             ]
             if fetched := [it for it in fetched if it.next_offset != self.positions[it.partition]]:
                 # A fetch names its topic only, and would not notice that this has been made anew.
-                present = (await self.cluster.look(max_age=POLL_SECONDS)).partitions
+                # That can take milliseconds, so only a view from after the fetch will do.
+                present = (await self.cluster.look()).partitions
                 fetched = [it for it in fetched if it.partition in present]
         except errors.OffsetOutOfRangeError as error:
             await self.close()
