@@ -84,7 +84,15 @@ def reopen(db: Db, key: str, incident_id: str | None) -> None:
         is_meant = incident.id == incident_id if incident_id else incident.ended_at == last
         if is_meant and (incident.role, incident.person_id) not in busy:
             _update(db, key, replace(incident, ended=None, ended_at=None))
-            db.execute("UPDATE incidents SET is_reopened = 1 WHERE key = ? AND id = ?", (key, incident.id))
+            query = "UPDATE incidents SET is_reopened = 1, handled_message = 0 WHERE key = ? AND id = ?"
+            db.execute(query, (key, incident.id))
+
+
+def handled_until(db: Db, key: str) -> dict[tuple[str, str], int]:
+    """By role and person, the `seq` up to which their messages are dealt with. Senders' clocks play no part."""
+    query = "SELECT json, handled_message FROM incidents WHERE key = ? AND handled_message ORDER BY 2"
+    handled = ((_decode(row["json"]), row["handled_message"]) for row in db.execute(query, (key,)))
+    return {(incident.role, incident.person_id): seq for incident, seq in handled}
 
 
 def find(db: Db, key: str, incident_id: str) -> TrackedIncident | None:
@@ -122,6 +130,12 @@ def gravest_first(incidents: list[TrackedIncident]) -> list[TrackedIncident]:
 
 def _end(db: Db, key: str, incident: TrackedIncident, ending: Closing, at: datetime) -> None:
     _update(db, key, replace(incident, ended=ending, ended_at=at))
+    if ending == "handled":
+        db.execute(
+            "UPDATE incidents SET handled_message = (SELECT coalesce(max(seq), 0) FROM messages)"
+            " WHERE key = ? AND id = ?",
+            (key, incident.id),
+        )
 
 
 def _update(db: Db, key: str, incident: TrackedIncident) -> None:

@@ -64,7 +64,12 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
     open_incidents = incidents.open_in(db, key)[:_LISTED_INCIDENTS]
     ended = incidents.ended_in(db, key, _LISTED_INCIDENTS)
     messages = _earlier_messages(db, key, open_incidents, latest) | latest
-    handled = _handled_among(messages, last_handled, ended)
+    until = incidents.handled_until(db, key)
+    handled = {
+        it.message_id
+        for seq, it in messages.items()
+        if seq <= max(last_handled, until.get((it.role, it.speaker_id), 0))
+    }
     company = summarise(messages.values(), [*ended, *open_incidents], handled)
     written = max((message.timestamp.timestamp() for message in latest.values()), default=row["updated"])
     summary = Summary(
@@ -100,16 +105,6 @@ def _earlier_messages(db: Db, key: str, of: Iterable[TrackedIncident], latest: _
     for incident in of if len(latest) == _SUMMARISED else ():
         theirs |= queries.messages_by(db, key, incident.role, incident.person_id, _THEIR_MESSAGES)
     return {seq: theirs[seq] for seq in sorted(theirs.keys() - latest.keys())}
-
-
-def _handled_among(messages: _Messages, last_handled: int, ended: Iterable[TrackedIncident]) -> set[str]:
-    """The ids of those written before the whole conversation was handled, or their writer's incident."""
-    until = {(it.role, it.person_id): it.ended_at for it in ended if it.ended == "handled"}
-    return {
-        it.message_id
-        for seq, it in messages.items()
-        if seq <= last_handled or ((at := until.get((it.role, it.speaker_id))) and it.timestamp <= at)
-    }
 
 
 def _trim(db: Db, key: str) -> None:

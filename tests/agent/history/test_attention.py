@@ -1,6 +1,8 @@
 import time
 from datetime import UTC, datetime
 
+import pytest
+
 from agent.engine.controls import Handled
 from agent.engine.messages import Message
 from agent.history import queries
@@ -136,12 +138,13 @@ def test_only_its_own_speakers_recovery_closes_an_incident(db):
     assert (queue(db), queries.transcript(db, "c").alerts[0].closed) == ([("c", "calm")], "recovered")
 
 
-def test_a_handled_conversation_rests_until_a_user_is_unhappy_again(db):
-    script = Script().say("c", "No!", "anger", alert="critical", risk=0.9).record(db)
+@pytest.mark.parametrize("skew", [0, -HOUR, HOUR])
+def test_a_handled_conversation_rests_until_a_user_is_unhappy_again_whatever_their_clock_says(db, skew):
+    script = Script().say("c", "No!", "anger", alert="critical", risk=0.9, at=time.time() + skew).record(db)
     handle(db)
     script.say("c", "I am on it", role="agent", speaker="sam").say("c", "ok", risk=0.7).record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "calm")], True)
-    script.say("c", "Too late", "anger").record(db)
+    script.say("c", "Too late", "anger", at=time.time() + skew).record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "watch")], False)
     undo_handled(db, "c")
     assert queue(db) == [("c", "critical")]
