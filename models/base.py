@@ -25,8 +25,6 @@ class BaseEncoder:
         self.family: str = self.settings["model_type"]
         if self.family not in _FAMILIES:
             raise ModelError(f"{config.name} is a {self.family} model; use one of {', '.join(_FAMILIES)}")
-        if config.layers:
-            self.settings["num_hidden_layers"] = min(config.layers, self.settings["num_hidden_layers"])
         self.width: int = self.settings["hidden_size"]
 
     @cached_property

@@ -14,7 +14,6 @@ class EncoderConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens: int = 128
     adapter_rank: int = 16
     adapted_layers: int = 12  # counted from the top
-    layers: int | None = None  # keep only the lowest so many
 
 
 class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -45,11 +45,7 @@ class Encoder(nn.Module):
         transformers.logging.disable_progress_bar()
         return cls(
             transformers.AutoModel.from_pretrained(
-                base.folder,
-                num_hidden_layers=base.settings["num_hidden_layers"],
-                add_pooling_layer=False,
-                dtype=dtype,
-                attn_implementation=attention,
+                base.folder, add_pooling_layer=False, dtype=dtype, attn_implementation=attention
             )
         )
 

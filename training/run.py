@@ -1,5 +1,6 @@
 """One training run, from a recipe and raw files to a bundle."""
 
+import copy
 import random
 from collections.abc import Sequence
 from functools import cached_property
@@ -171,14 +172,14 @@ class Run:
 
     @cached_property
     def _heads(self) -> Features:
-        """Only the encoder's own heads are fitted in it until `_features` has run."""
+        """Only the encoder's own heads are fitted in it."""
         features = Features(self.config).to(self.device)
         features.own.load_state_dict(self.own_heads)
         return features
 
     @cached_property
     def _features(self) -> dict[str, Tensor]:
-        features = self._heads
+        features = copy.deepcopy(self._heads)
         fit_standardisation(features, self.train.vectors)
         fit_sentence_axes(features, self.train.vectors)
         if features.topic:

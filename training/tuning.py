@@ -107,7 +107,8 @@ def tune(
     """Leaves `model` with the weights that scored best on dev data."""
     settings = recipe.tuning
     chance = random.Random(recipe.seed)
-    train = _examples(_training_lines(corpus, chance), corpus, tokeniser)
+    pairs = [pair for pair in _training_lines(corpus, chance) if pair[0].is_labelled or recipe.teacher]
+    train = _examples(pairs, corpus, tokeniser)
     if not (batches := _batches(train.ids, settings.batch_tokens, chance)):
         raise TrainingError("no labelled line is left to tune the encoder on")
     dev_lines = (
@@ -165,7 +166,7 @@ def _precision(device: torch.device) -> torch.dtype:
 
 
 def _training_lines(corpus: Corpus, chance: random.Random) -> list[tuple[Line, Line | None]]:
-    """Each labelled line, with the reply to it."""
+    """Each line, with the reply to it."""
     pairs: list[tuple[Line, Line | None]] = []
     for part in corpus.tuned_on:
         for dialogue in part.for_tuning():
@@ -176,7 +177,7 @@ def _training_lines(corpus: Corpus, chance: random.Random) -> list[tuple[Line, L
         if part.source.vary:
             lines = [line for dialogue in part.train for line in dialogue]
             pairs += [(line, None) for line in buried_lines(lines, _BURIED, chance)]
-    return [(line, reply) for line, reply in pairs if line.is_labelled]
+    return pairs
 
 
 def _examples(pairs: Sequence[tuple[Line, Line | None]], corpus: Corpus, tokeniser: Tokeniser) -> Examples:

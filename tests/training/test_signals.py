@@ -78,7 +78,7 @@ def test_one_speakers_risk_is_not_anothers_and_staff_have_none(bundle):
     assert agent.risk is None
 
 
-def test_a_smaller_encoder_learns_from_a_teacher_what_its_own_data_never_labels(
+def test_an_encoder_learns_from_a_teacher_what_its_own_data_never_labels(
     bundle, tmp_path, tiny_encoder, monkeypatch
 ):
     def without_threats(folder, split):
@@ -91,16 +91,13 @@ def test_a_smaller_encoder_learns_from_a_teacher_what_its_own_data_never_labels(
         ]
 
     monkeypatch.setitem(datasets.LOADERS, "made-up", without_threats)
-    encoder = f'name = "{tiny_encoder}"\nlayers = 1'
     recipe = write_recipe(tmp_path, tiny_encoder, f'teacher = "{bundle}"\n{TOP}', **TABLES)
-    recipe.write_text(recipe.read_text().replace(f'name = "{tiny_encoder}"', encoder))
 
     student = run_of(recipe, tmp_path, tmp_path).bundle()
     student.write(tmp_path / "student")
 
     threat, detail = read(tmp_path / "student", Line(f"{THREAT} 1"), Line(f"{DETAIL} 1"))
     assert detail.signals["legal"] < 0.5 < threat.signals["legal"]
-    assert not any("layer.1." in name for name in student.adapters)
 
 
 def test_a_teacher_with_other_labels_is_refused(tmp_path, tiny_encoder):
