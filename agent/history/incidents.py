@@ -89,7 +89,7 @@ def reopen(db: Db, key: str, incident_id: str | None) -> None:
 
 
 def handled_until(db: Db, key: str) -> dict[tuple[str, str], int]:
-    """By role and person, the `seq` up to which their messages are dealt with. Senders' clocks play no part."""
+    """By role and person, the last `seq` that is dealt with. Senders' clocks play no part."""
     query = "SELECT json, handled_message FROM incidents WHERE key = ? AND handled_message ORDER BY 2"
     handled = ((_decode(row["json"]), row["handled_message"]) for row in db.execute(query, (key,)))
     return {(incident.role, incident.person_id): seq for incident, seq in handled}
