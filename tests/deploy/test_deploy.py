@@ -1,5 +1,6 @@
 """What can be checked of deploy/ with no container engine."""
 
+import os
 import re
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import yaml
 from agent.cli import main
 from agent.state.redis import RedisStore
 from agent.stream.kafka import MESSAGES, Kafka
+from tests.support import kafka_cluster
 from tests.support.processes import ROOT, RedisServer
 
 DEPLOY = ROOT / "deploy"
@@ -74,6 +76,16 @@ async def test_redis_starts_with_our_arguments_and_cannot_lose_state(arguments, 
         await store.close()
         with redis.Redis.from_url(url) as client:
             assert client.config_get("appendfsync") == {"appendfsync": "always"}
+
+
+def test_compose_passes_on_each_of_serves_tokens_and_secrets():
+    secrets = {it.envvar for it in command("serve").params if it.name.endswith(("token", "secret"))}
+    assert secrets and secrets <= COMPOSE["serve"]["environment"].keys()
+
+
+@pytest.mark.skipif("KAFKA_VERSION" in os.environ, reason="another release is being tried")
+def test_compose_has_the_kafka_that_the_tests_run_on():
+    assert COMPOSE["kafka"]["image"] == f"apache/kafka:{kafka_cluster.VERSION}"
 
 
 def test_compose_publishes_ports_on_loopback_only():
