@@ -31,7 +31,6 @@ class Connections:
         return self.kafka
 
     def redis_store(self) -> "RedisStore":
-        """Its `client` is a ready redis.asyncio client."""
         from agent.state.redis import RedisStore
 
         if not self.redis_url:

@@ -73,7 +73,7 @@ def worker(
     with asyncio.Runner() as runner:
         try:
             # These come first, because the model takes seconds to load.
-            plan = runner.run(inspect(kafka, theirs)) if theirs else None
+            plan = runner.run(inspect(kafka, store, theirs)) if theirs else None
             risks = runner.run(check())
             engine = engine_settings.load()
             for risk in risks:

@@ -7,7 +7,6 @@ from typing import NamedTuple, NoReturn
 
 import msgspec
 import structlog
-from aiokafka import ConsumerRecord
 
 from agent.engine.messages import InvalidMessage, Message
 from agent.errors import UserError
@@ -26,7 +25,7 @@ from agent.stream.health import Health
 from agent.stream.intake import Intake
 from agent.stream.kafka import STREAMS, Kafka, Outgoing
 from agent.stream.producer import Producer, message_record
-from agent.stream.reader import reading
+from agent.stream.reader import Reader, reading
 
 _SAMPLE = 100  # records from the end of each partition
 _ENOUGH_TO_JUDGE = 10
@@ -51,19 +50,24 @@ class Plan(NamedTuple):
     first: FirstStart  # should this be the first start
 
 
-async def inspect(kafka: Kafka, topic: ForeignTopic) -> Plan:
-    """Refuses a mapping that fits none of the latest records."""
+async def inspect(kafka: Kafka, store: RedisStore, topic: ForeignTopic) -> Plan:
+    """Refuses a new mapping that fits none of the latest records.
+
+    One that was accepted before is not judged again, or a run of events without text would prevent a restart.
+    """
     if topic.name in map(kafka.topic, STREAMS):
         raise UserError(f"{topic.name} is one of moodwire's own topics; --from-topic names yours")
+    key = _key(store, topic)
+    mapping = msgspec.json.encode(topic.options, enc_hook=str, order="deterministic")
     async with reading(kafka, [topic.name]) as reader:
         partitions, offsets = (await reader.cluster.look()).partitions, reader.cluster.offsets
-        ends, beginnings = await offsets(partitions, END), await offsets(partitions, BEGINNING)
+        ends = await offsets(partitions, END)
         starts = (
             ends if topic.since_milliseconds is None else await offsets(partitions, topic.since_milliseconds)
         )
-        reader.positions = {it: max(ends[it] - _SAMPLE, beginnings[it]) for it in partitions}
-        sample = [record async for records in reader.until_end() for record in records if record.value]
-    _check_mapping(topic, next(iter(partitions)), sample)
+        if await store.servers.run([Command(key, ("HGET", key, "mapping"))]) != [mapping]:
+            await _check_mapping(topic, reader, ends)
+            await store.servers.run([Command(key, ("HSET", key, "mapping", mapping))])
     first = FirstStart(
         next(iter(partitions)).topic_id,
         {it.number: min(starts[it], ends[it]) for it in partitions},
@@ -72,10 +76,13 @@ async def inspect(kafka: Kafka, topic: ForeignTopic) -> Plan:
     return Plan(topic, first)
 
 
-def _check_mapping(topic: ForeignTopic, partition: Partition, sample: list[ConsumerRecord]) -> None:
+async def _check_mapping(topic: ForeignTopic, reader: Reader, ends: Mapping[Partition, int]) -> None:
+    beginnings = await reader.cluster.offsets(ends, BEGINNING)
+    reader.positions = {it: max(end - _SAMPLE, beginnings[it]) for it, end in ends.items()}
+    sample = [record async for records in reader.until_end() for record in records if record.value]
     notes: list[Note] = []
     mapper = Mapper(topic.options, notes.append)
-    results = [mapper.message(partition, record) for record in sample]
+    results = [mapper.message(next(iter(ends)), record) for record in sample]
     failures = [str(it) for it in results if isinstance(it, InvalidMessage)]
     if len(failures) + results.count(Skip.NO_TEXT) >= _ENOUGH_TO_JUDGE and Message not in map(type, results):
         causes = [*failures, *(note.text for note in notes if note.is_cause), Skip.NO_TEXT]
@@ -88,10 +95,11 @@ class Relay(Intake):
     def __init__(self, plan: Plan, store: RedisStore, producer: Producer, health: Health) -> None:
         topic, first = plan
         super().__init__(producer.kafka, topic.name, producer.kafka.group_for(topic.name), health)
-        self._servers, self._key = store.servers, store.key(topic.name, "from")
+        self._servers, self._key = store.servers, _key(store, topic)
         self._producer, self._proposed, self._first = producer, first, FirstStart("", {}, {})
         self._mapper = Mapper(topic.options, lambda note: log.info(note.text, topic=topic.name))
         self._letters_left = _LETTERS_IN_A_ROW
+        self._textless = 0  # records since the last batch that held a message
 
     async def copy(self) -> NoReturn:
         while True:
@@ -145,9 +153,16 @@ class Relay(Intake):
                     results[mapped] += 1
         await self._producer.send(outgoing)
         self._letters_left = letters_left
+        self._textless = 0 if "message" in results else self._textless + results[Skip.NO_TEXT]
+        if self._textless >= _SAMPLE:  # as when their producer has renamed the field
+            warn_now_and_then(f"no text is found in the latest records of {self.topic}; see --text-column")
         metrics.DEAD_LETTERS.inc(results.pop("letter", 0))
         for result, count in results.items():
             metrics.RELAYED.labels(result).inc(count)
+
+
+def _key(store: RedisStore, topic: ForeignTopic) -> str:
+    return store.key(topic.name, "from")
 
 
 def _field(partition: Partition) -> bytes:

@@ -172,6 +172,25 @@ def test_a_mapping_that_turns_wrong_is_one_line_and_few_dead_letters(start_worke
     assert worker.log.count("not JSON") == 1
 
 
+def test_a_run_of_records_without_text_is_warned_of_and_prevents_only_a_start_with_new_options(
+    start_worker, kafka, theirs, write, moodwire
+):
+    options = ["--text-column", "body"]
+    worker = start_worker(*options, from_topic=theirs)
+    write(chat(body="One"))
+    catch_up(worker, kafka, theirs)
+    write(*[{"ticketId": 7, "type": "ticket closed"}] * 120)
+    catch_up(worker, kafka, theirs)
+    assert worker.stop() == 0
+    assert worker.log.count("no text is found in the latest records") == 1
+
+    assert "none of the last" in moodwire("worker", "--from-topic", theirs, "--text-column", "typo").stderr
+    worker.start().wait_until_ready()
+    write(chat(body="Two"))
+    catch_up(worker, kafka, theirs)
+    assert [it.text for _, it in relayed(kafka)] == ["One", "Two"]
+
+
 @pytest.mark.parametrize("command", ["worker", "replay"])
 @pytest.mark.parametrize(
     ("record", "options", "words"),
