@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import re
 
 import pytest
 from redis.crc import key_slot
 
 from agent.monitoring.outage import Unavailable, until_available
 from agent.state import redis_servers
+from agent.state.erasure import WHOLE, Erasure, erase
+from agent.state.erasure_log import ErasureLog
 from agent.state.redis import RedisStore
 from agent.state.store import ABSENT, Entry, Write, new_revision
-from tests.support.processes import HOST, PATIENCE, frozen, wait_until
+from tests.support.processes import HOST, PATIENCE, ROOT, frozen, wait_until
 from tests.support.redis_setups import Sentinel, Switch, client_of, follow, start_cluster, start_servers
 
 
@@ -151,6 +154,25 @@ async def test_of_several_hosts_the_primary_is_used(pair, open_store):
     primary, replica = pair
     store = open_store(f"redis://{HOST}:{replica.port},{HOST}:{primary.port}/0")
     assert await patiently(store.save, writes("a")) == set()
+
+
+@pytest.mark.parametrize("is_cluster", [False, True], ids=["replicated", "cluster"])
+async def test_the_documented_acl_is_enough(request, stack, tmp_path, open_store, is_cluster):
+    servers = start_cluster(stack, tmp_path) if is_cluster else request.getfixturevalue("pair")
+    (rules,) = re.findall(r"~PREFIX.+", (ROOT / "docs/operations.md").read_text())
+    for client in map(client_of, servers):
+        client.execute_command(f"ACL SETUSER ours on >pw {rules.replace('PREFIX', 'moodwire')}")
+    store = open_store(f"redis://ours:pw@{HOST}:{servers[0].port}/{0 if is_cluster else 2}")
+    log, saved, erasure = ErasureLog(store, "moodwire"), writes("a"), Erasure("a", WHOLE, 5)
+
+    await patiently(store.check)
+    await patiently(store.save, saved)
+    await store.clear_outboxes({"a": saved["a"].entry.revision})
+    await patiently(erase, store, erasure)
+    await patiently(log.append, erasure)
+
+    assert await store.load(["a"]) == {} and await log.after("0", wait=False)
+    assert not [risk for risk in await store.risks() if "INFO" in risk]
 
 
 async def test_a_refused_write_is_told_without_its_values(stack, tmp_path, open_store):
