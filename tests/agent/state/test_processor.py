@@ -56,6 +56,11 @@ def in_order(messages):
     return [(message.message_id, turn) for turn, message in enumerate(messages, 1)]
 
 
+async def stored_bytes(store):
+    entry = (await store.load(["c0"]))["c0"]
+    return b"".join([entry.state, *entry.parts.values()])
+
+
 def around(monkeypatch, target, name, action, when="before"):
     """Run `action` once, before or after the next call of an asynchronous method."""
     original = getattr(target, name)
@@ -293,7 +298,7 @@ async def test_a_text_that_is_erased_before_it_is_analysed_is_neither_kept_nor_q
         records_of([Message("c0", "m1", "ana", "my secret"), Message("c0", "m2", "ana", "Hi")])
     )
     assert out.data(ALERT)
-    assert b"secret" not in (await store.load(["c0"]))["c0"].state + b"".join(it.json for it in out.events)
+    assert b"secret" not in await stored_bytes(store) + b"".join(it.json for it in out.events)
 
 
 async def test_an_erased_text_leaves_the_state_and_the_alerts_that_wait(processor, store, out, monkeypatch):
@@ -304,11 +309,12 @@ async def test_an_erased_text_leaves_the_state_and_the_alerts_that_wait(processo
     with pytest.raises(Unavailable):
         await processor.process(records)
     assert any(b"secret" in event.json for event in decode_outbox((await store.load(["c0"]))["c0"].outbox))
+    assert b"secret" in await stored_bytes(store)
 
     await erase(store, Erasure("c0", "m1", time.time()))
     await processor.process(records)
 
-    assert b"secret" not in (await store.load(["c0"]))["c0"].state
+    assert b"secret" not in await stored_bytes(store)
     (alert,) = out.data(ALERT)
     assert {item["message_id"]: item["quote"] for item in alert["evidence"]} == {
         "m1": "",

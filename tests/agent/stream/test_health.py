@@ -6,11 +6,13 @@ from agent.errors import UserError
 from agent.monitoring.outage import EngineBroken, Unavailable
 from agent.stream import health as health_module
 from agent.stream.health import Health, serve_health
+from agent.stream.kafka import ClientBroken
 from tests.support.processes import HOST
 
 
 @pytest.mark.parametrize(
-    ("outage", "stalls"), [(Unavailable("no Redis"), False), (EngineBroken("no GPU"), True)]
+    ("outage", "stalls"),
+    [(Unavailable("no Redis"), False), (EngineBroken("no GPU"), True), (ClientBroken("silent"), True)],
 )
 def test_a_long_outage_fails_liveness_only_if_a_restart_could_mend_it(outage, stalls):
     now = 0

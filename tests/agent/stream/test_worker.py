@@ -19,7 +19,7 @@ from tests.support.verifier import catch_up, emotions
 
 @pytest.fixture
 def worker(start_worker):
-    return start_worker(stall_seconds=8)
+    return start_worker()
 
 
 def test_the_worker_gives_the_events_that_replay_gives(settings, kafka, tmp_path):
@@ -112,7 +112,8 @@ def test_a_worker_whose_kafka_client_dies_joins_again(settings, kafka, tmp_path)
     assert emotions(kafka) == [("m0", 1)]
 
 
-def test_a_stalled_worker_shows_and_sigterm_finishes_its_batch(worker, kafka, tmp_path):
+def test_a_stalled_worker_shows_and_sigterm_finishes_its_batch(start_worker, kafka, tmp_path):
+    worker = start_worker(stall_seconds=8)
     (tmp_path / "model-hangs").touch()
     feed(kafka, chatter(1))
     worker.wait_for(lambda: worker.get("/healthz")[0] == 503, "the stall to show")
@@ -126,7 +127,8 @@ def test_a_stalled_worker_shows_and_sigterm_finishes_its_batch(worker, kafka, tm
     assert (emotions(kafka), verifier.uncommitted(kafka)) == ([("m0", 1)], 0)
 
 
-def test_a_second_signal_ends_the_drain_and_acknowledges_nothing_unfinished(worker, kafka, tmp_path):
+def test_a_second_signal_ends_the_drain_and_acknowledges_nothing_unfinished(start_worker, kafka, tmp_path):
+    worker = start_worker(stall_seconds=8)
     (tmp_path / "model-hangs").touch()
     feed(kafka, chatter(1))
     worker.wait_for(lambda: worker.get("/healthz")[0] == 503, "the stall to show")
