@@ -8,7 +8,7 @@ import emoji
 from models.own_words import own_words
 
 # Each pattern starts at a fixed mark or a line's start, or is bounded: the search must be linear in time.
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)  # one that is never closed may hide the complaint
 _LOG_LINES = re.compile(
     r"""(?:^[ \t]{0,40}(?:
         \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d           # 2026-01-05 10:00:00
@@ -49,5 +49,5 @@ def _name(pictograph: str) -> str:
 def span_of(passage: str, text: str) -> tuple[int, int] | None:
     """About where a passage of `normalise(text)` stands in `own_words(text)`, found by its first words."""
     opening = (re.escape(word[:20]) for word in re.findall(r"\w+", passage)[:4])
-    found = re.search(r"\w{0,200}\W{1,9}".join(opening), own_words(text), re.IGNORECASE)
+    found = re.search(r"\b" + r"\w*+\W++".join(opening), own_words(text), re.IGNORECASE)
     return (found.start(), found.start() + len(passage)) if found else None

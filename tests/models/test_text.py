@@ -14,6 +14,7 @@ from tests.support.bundles import write_tiny_bundle
         ("see https://example.com/i-hate-this now", "see (link) now"),
         ("thanks @angry_bird, mail ana@example.com", "thanks @user, mail ana@example.com"),
         ("try ```\nkill -9\n``` first", "try (code) first"),
+        ("``` does nothing. We are leaving", "``` does nothing. We are leaving"),
         ("2026-01-05 10:00:00 FATAL died\nValueError: bad\nthis is awful", "(log) this is awful"),
         ("WHERE IS MY ORDER", "*where is my order*!"),
         ("the USB port", "the USB port"),
@@ -76,6 +77,12 @@ def test_a_passage_is_found_in_the_text_as_it_was_written():
     start, _ = span_of(normalise(text).partition("oak.")[2], text)
 
     assert text[start:] == "WHERE IS MY DESK"
+
+
+def test_a_passage_is_found_across_any_gap_and_not_within_a_word():
+    text = f"Also we left. So{' ' * 40}we left"
+
+    assert span_of("So we left", text)[0] == text.index("So")
 
 
 def test_batches_keep_within_their_token_budget_and_hold_every_text():
