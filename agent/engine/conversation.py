@@ -9,6 +9,7 @@ from agent.engine.analysis import Analysis
 from agent.engine.controls import Input, Tick
 from agent.engine.excerpts import kept_text
 from agent.engine.messages import Message, Role, Tags
+from models.own_words import own_words
 
 RECENT_MESSAGES = 16
 SEEN_MESSAGES = 1024
@@ -56,7 +57,7 @@ class Conversation(msgspec.Struct, omit_defaults=True):
 
     def remember(self, analysis: Analysis) -> None:
         message = analysis.message
-        text = kept_text(message.text, analysis)
+        text = kept_text(message.own_words, analysis)
         kept = Recent(message.message_id, message.speaker, message.role, text, message.speaker_id)
         self.turn = analysis.turn
         self.recent = (*self.recent, kept)[-RECENT_MESSAGES:]
@@ -66,8 +67,9 @@ class Conversation(msgspec.Struct, omit_defaults=True):
 
     def rewrite(self, message_id: str, text: str) -> None:
         """An empty text erases it, for good."""
+        words = kept_text(own_words(text))
         self.recent = tuple(
-            replace(kept, text=kept_text(text)) if kept.message_id == message_id and kept.text else kept
+            replace(kept, text=words) if kept.message_id == message_id and kept.text else kept
             for kept in self.recent
         )
 

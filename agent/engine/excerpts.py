@@ -4,15 +4,17 @@ The models say whether there is trouble, and in which piece. The words below onl
 """
 
 import re
+import string
 from collections.abc import Callable
 
 from agent.engine.analysis import Analysis
-from models.own_words import own_words
 
 KEPT_BYTES = 640
 QUOTE_CHARACTERS = 160
 _LEAD_IN = 60  # characters before the telling word, in a sentence too long to quote whole
 _SHOWN = 0.5
+_IN_ADDRESS = string.ascii_letters + string.digits + "@._%+-"
+_IN_NUMBER = string.digits + string.whitespace + "\xa0().+/-"
 
 _CUES = {
     "struggling": r"""still again n't\b \bnot\b never nothing noch
@@ -38,20 +40,27 @@ _EMPHASIS = re.compile(r"[!！]|\b[A-Z]{4,}\b")
 _WORD_START = re.compile(r"(?<=\s)[^\W\d]|(?<=[\u3040-\u9fff]).")  # never inside a number or an address
 
 
-def kept_text(text: str, analysis: Analysis | None = None) -> str:
-    words = own_words(text)
+def kept_text(words: str, analysis: Analysis | None = None) -> str:
     if len(words.encode()) <= KEPT_BYTES:
         return words
-    return _from_what_matters(words, analysis, None).encode()[:KEPT_BYTES].decode(errors="ignore")
+    return _cut(_from_what_matters(words, analysis, None))
 
 
-def quoted_text(text: str, analysis: Analysis | None, phrase: str | None, hide: Callable[[str], str]) -> str:
+def quoted_text(words: str, analysis: Analysis | None, phrase: str | None, hide: Callable[[str], str]) -> str:
     """`hide` sees the text before its end is cut, so that no half of a number is left to show."""
-    words = own_words(text)
     if len(words) > QUOTE_CHARACTERS:
         words = _from_what_matters(words, analysis, phrase)
-    words = " ".join(hide(" ".join(words.split())[:KEPT_BYTES]).split())
+    words = " ".join(hide(_cut(" ".join(words.split()))).split())
     return words if len(words) <= QUOTE_CHARACTERS else words[: QUOTE_CHARACTERS - 1].rstrip() + "…"
+
+
+def _cut(words: str) -> str:
+    """Before a number or an address, and not within it: masking would not know the half that is left."""
+    encoded = words.encode()
+    if len(encoded) <= KEPT_BYTES:
+        return words
+    start = encoded[: KEPT_BYTES - len("…".encode())].decode(errors="ignore")
+    return (start.rstrip(_IN_ADDRESS).rstrip(_IN_NUMBER) or start) + "…"
 
 
 def _from_what_matters(words: str, analysis: Analysis | None, phrase: str | None) -> str:

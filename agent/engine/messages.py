@@ -1,6 +1,7 @@
 """The message that every source delivers, and its limits."""
 
 import contextlib
+import functools
 import itertools
 import json
 import re
@@ -11,6 +12,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 
 from agent.errors import UserError
+from models.own_words import own_words
 
 MAX_RECORD_BYTES = 900_000  # under Kafka's default of 1 MiB, with room for a dead letter's headers
 MAX_TEXT_CHARACTERS = 100_000
@@ -28,7 +30,7 @@ class InvalidMessage(UserError, ValueError):
     """The text names the cause and never quotes the message, so it is safe to log."""
 
 
-class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+class Message(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """Building one checks the limits, so whatever holds a Message holds a valid one."""
 
     conversation_id: str
@@ -57,6 +59,11 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     def person_id(self) -> str:
         """With the role, this is who wrote it: a customer and an agent may share a name."""
         return self.speaker_id or self.speaker
+
+    @functools.cached_property
+    def own_words(self) -> str:
+        """What is kept, searched and quoted: an e-mail without its thread and signature."""
+        return own_words(self.text)
 
     def arrived_at(self, moment: datetime) -> Self:
         """For a live message, once, where it is first stored: a retry must give the same events."""

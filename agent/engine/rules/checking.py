@@ -131,8 +131,7 @@ class RuleSet:
         if severity != "info":
             step: Step = "opened" if not person.incident else "worse" if new else "repeated"
             person.incident = person.incident or incident_id(conversation_id, subject.message_id, person)
-            if risk is not None:
-                person.reported_risk = max(risk, person.reported_risk or 0.0)
+            person.reported_risk = max(risk or 0.0, person.reported_risk or 0.0)
             if not person.countdowns or person is findings[0].writer:
                 person.subject = subject
             incident = incidents.describe(person, step)

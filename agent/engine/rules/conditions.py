@@ -14,7 +14,6 @@ from msgspec import Meta
 from agent.engine.analysis import Analysis
 from agent.engine.conversation import RECENT_MESSAGES
 from agent.engine.messages import has_tags
-from models.own_words import own_words
 
 Company = Literal["staff", "peers"]
 BASELINE_MESSAGES = 3
@@ -41,7 +40,7 @@ class Situation:
 
     @functools.cached_property
     def words(self) -> str:
-        return fold(own_words(self.analysis.message.text))
+        return fold(self.analysis.message.own_words)
 
 
 class Conditions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -122,13 +121,17 @@ def baseline(earlier_valences: Sequence[float]) -> float:
     return fmean(earlier_valences[-BASELINE_MESSAGES:])
 
 
-@functools.cache
-def _phrase(phrase: str) -> tuple[str, re.Pattern[str]]:
-    """Whole words only: "sue" is not in "issue"."""
-    folded = fold(phrase)
+def whole_words(folded: str) -> re.Pattern[str]:
+    """So that "sue" is not found in "issue"."""
     before = f"(?<!{_SPACED_LETTER.pattern})" if _SPACED_LETTER.match(folded[0]) else ""
     after = f"(?!{_SPACED_LETTER.pattern})" if _SPACED_LETTER.match(folded[-1]) else ""
-    return folded, re.compile(before + re.escape(folded) + after)
+    return re.compile(before + re.escape(folded) + after)
+
+
+@functools.cache
+def _phrase(phrase: str) -> tuple[str, re.Pattern[str]]:
+    folded = fold(phrase)
+    return folded, whole_words(folded)
 
 
 def _drop(earlier_valences: Sequence[float], valence: float) -> float:

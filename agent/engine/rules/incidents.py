@@ -42,7 +42,10 @@ def resolve(person: Person, names: Collection[str], ending: Ending) -> Incident 
     ended = describe(person, "ended", ending)
     person.firings = {name: firing for name, firing in person.firings.items() if name not in names}
     if eased := describe(person, "eased"):
-        return eased if ended and eased.reasons != ended.reasons else None
+        if not ended or eased.reasons == ended.reasons:
+            return None
+        person.reported_risk = 0.0  # the team hears that it is better, so a relapse is worse
+        return eased
     if ended:  # what follows is a new incident, and starts its own count
         person.incident, person.reported_risk = "", None
         for mark in person.marks:

@@ -1,12 +1,11 @@
 """Reads the shape of a conversation from its recent messages: who is there, and who answers whom."""
 
 import itertools
-import re
 from collections.abc import Collection, Sequence
 
 from agent.engine.analysis import Analysis
 from agent.engine.conversation import Conversation, Recent
-from agent.engine.rules.conditions import Company, Situation, fold
+from agent.engine.rules.conditions import Company, Situation, fold, whole_words
 from agent.engine.rules.state import RuleState
 
 _REPEATING = 0.5
@@ -52,13 +51,15 @@ def target_of(turns: Collection[int], conversation: Conversation) -> Recent | No
 
     def claim(turn: int) -> tuple[int, bool, bool, int]:
         kept = recent[turn]
-        name = re.compile(rf"(?<!\w){re.escape(fold(kept.speaker).partition(' ')[0])}(?!\w)")
+        name = whole_words(fold(kept.speaker).partition(" ")[0])
         named = sum(writer != kept.person_id and bool(name.search(text)) for writer, text in texts)
-        return named, (kept.role, kept.person_id) not in attackers, turn < min(turns), turn
+        is_attacker = (kept.role, kept.person_id) in attackers
+        # One of the crowd is also named in agreement: "al is right".
+        return named - is_attacker, not is_attacker, turn < min(turns), turn
 
     claims = [claim(turn) for turn, kept in recent.items() if kept.role != "bot" and kept.speaker.strip()]
     named, is_bystander, _, turn = max(claims, default=(0, False, False, 0))
-    return recent[turn] if named or is_bystander else None
+    return recent[turn] if named > 0 or is_bystander else None
 
 
 def _bot_repeats(analysis: Analysis, recent: Sequence[Recent], so_far: int) -> int:

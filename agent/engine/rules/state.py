@@ -91,11 +91,13 @@ decode_state = msgspec.msgpack.Decoder(RuleState).decode
 
 
 def encode_state(state: RuleState) -> bytes:
-    """When it is full, those without an incident go first, then whoever has been silent longest."""
+    """When it is full, whoever has been silent longest goes, though their incident is open.
+
+    That may repeat an alert. To keep old incidents in place of today's matches and waits would lose new ones.
+    """
     state.people = [each for each in state.people if each.marks or each.firings or each.countdowns]
     while len(encoded := msgspec.msgpack.encode(state)) > MAX_BYTES and len(state.people) > 1:
-        others = state.people[:-1]
-        state.people.remove(next((each for each in others if not each.incident), others[0]))
+        del state.people[0]
     return encoded
 
 

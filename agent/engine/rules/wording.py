@@ -222,4 +222,4 @@ def _quoted(kept: Recent, finding: Finding, hide: Callable[[str], str]) -> str:
         return quoted_text(kept.text, None, None, hide)
     phrases = (part.phrase_in(situation.words) for part in finding.rule.parts if part.phrases)
     analysis = situation.analysis
-    return quoted_text(analysis.message.text, analysis, next(filter(None, phrases), None), hide)
+    return quoted_text(analysis.message.own_words, analysis, next(filter(None, phrases), None), hide)

@@ -118,6 +118,24 @@ def test_an_incident_outlasts_a_recovery_from_one_of_its_reasons():
     assert (alert.incident.step, alert.incident.reasons) == ("eased", ("self-harm",))
 
 
+def test_a_relapse_gets_through_while_another_reason_keeps_the_incident_open():
+    chat = Chat()
+    chat.say(**LEAVING), chat.say(self_harm=0.9, risk=1.0), chat.say(**SOLVED)
+    assert chat.steps(**FURIOUS) == [("at-risk", "worse")]
+    assert not chat.say(**FURIOUS)
+
+
+def test_old_incidents_that_nobody_handled_do_not_crowd_out_new_ones():
+    chat = Chat()
+    for number in range(200):
+        chat.say(f"person {number}", legal=0.9, at=minute(0))
+    chat.say("sam", role="agent", at=minute(1))
+    waiting = [f"customer {number}" for number in range(8)]
+    for name in waiting:
+        chat.say(name, struggling=0.9, at=minute(2))
+    assert [alert.speaker for alert in chat.wait(minute(60))] == waiting
+
+
 def test_an_info_rule_neither_opens_nor_ends_an_incident():
     chat = chat_with(Rule(name="praise", severity="info", min_valence=0.5), emotions=("anger",))
     chat.say(anger=0.9)
@@ -152,6 +170,24 @@ def test_the_one_they_name_is_the_target_though_others_wrote_since():
     chat.say("Kim Lee"), chat.say("bo")
     *_, (alert,) = (chat.say(name, "go away @kim", hostile=0.5) for name in ("al", "bea", "cy"))
     assert alert.summary == "Kim Lee is being picked on by several people."
+
+
+@pytest.mark.parametrize(
+    ("speakers", "jibe"), [(("민수", "bo"), "민수야 나가"), (("bo", "민수"), "al is right, it is trash")]
+)
+def test_a_name_with_an_ending_shows_the_target_and_agreement_with_an_attacker_does_not(speakers, jibe):
+    chat = Chat()
+    for name in speakers:
+        chat.say(name)
+    chat.say("al", hostile=0.5), chat.say("bea", hostile=0.5)
+    assert [alert.incident.person for alert in chat.say("cy", jibe, hostile=0.5)] == ["민수"]
+
+
+def test_the_target_of_a_pile_on_is_reported_again_when_it_gets_to_them():
+    chat = channel()
+    for name in ("al", "bea", "cy"):
+        chat.say(name, hostile=0.5)
+    assert chat.steps("bo", sadness=0.9, risk=0.95) == [("high-risk", "worse")]
 
 
 def test_two_people_who_quarrel_are_no_pile_on():

@@ -1,6 +1,7 @@
 import pytest
 
 from agent.engine.controls import Edit
+from agent.engine.excerpts import KEPT_BYTES
 from agent.engine.rules import Rule, RuleSet
 from tests.support.readings import Chat, chat_with
 
@@ -81,6 +82,15 @@ def test_no_cut_leaves_half_of_a_card_number(padding):
     card, filler = " 4111 1111 1111 1111 ", "x" * padding
     assert "11" not in quote(chat_with(**ANGRY), filler + card + "y" * 50, anger=0.9)
     assert "11" not in quote(chat_with(**ANGRY), filler + card + filler[90:] + " furious", anger=0.9)
+
+
+@pytest.mark.parametrize("secret", ["4111 1111 1111 1111", "ana.lima@example.com"])
+def test_no_half_of_a_number_or_an_address_is_kept_for_a_later_quote(secret):
+    for padding in range(590, 640):
+        chat = Chat()
+        chat.say(text=f"{'x' * padding} to {secret} or else")
+        kept = chat.state.recent[-1].text
+        assert len(kept.encode()) <= KEPT_BYTES and (secret in kept or secret[:3] not in kept)
 
 
 def test_masking_can_be_turned_off():
