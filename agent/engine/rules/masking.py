@@ -73,7 +73,7 @@ def mask(text: str) -> str:
 
     def hide(found: re.Match[str]) -> str:
         number = found[0]
-        if found["kept"] or len(_digits(number)) < _PHONE_DIGITS.start:
+        if found["kept"] or sum(map(str.isdecimal, number)) < _PHONE_DIGITS.start:
             return number
         if next(judged) >= _NUMBERS_JUDGED:
             return "[number]"
