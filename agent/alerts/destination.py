@@ -83,7 +83,7 @@ class Destination:
                 await self.send(client, parcel)
         except Failure as failure:
             return failure
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+        except Exception as error:  # httpx lets TLS errors through, and no destination may stop `serve`
             return Failure(f"no answer ({type(error).__name__})")  # its text may hold the URL
         return None
 

@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import ssl
 import time
 from email.utils import formatdate
 
@@ -102,6 +103,18 @@ async def test_an_answer_that_never_comes_is_a_failure_to_retry(history, monkeyp
         await raise_alerts(history, [sink := webhook(endpoint)], "c1")
         await deliver(history, sink)
     assert len(endpoint.received) >= 2
+
+
+async def test_an_error_that_httpx_lets_through_is_a_failure_to_retry(history):
+    errors = [ssl.SSLError("tlsv13 alert certificate required")]
+
+    async def send(_client, _parcel):
+        if errors:
+            raise errors.pop()
+
+    await raise_alerts(history, [sink := destination.Destination("webhook", "https://127.0.0.1", send)], "c1")
+    await deliver(history, sink)
+    assert not errors
 
 
 async def test_an_alert_that_fails_holds_back_only_its_own_conversation(history):
