@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -32,6 +32,7 @@ class History:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="history")
         self._db: Db | None = None
         self._has_failed = False
+        self._erasing_many = 0
 
     @classmethod
     def if_present(cls, folder: Path) -> Self | None:
@@ -68,7 +69,18 @@ class History:
             self._has_failed = False
 
     async def scrub(self) -> None:
-        await self._transact("", scrubbing.scrub)
+        if not self._erasing_many:
+            await self._transact("", scrubbing.scrub)
+
+    @contextlib.asynccontextmanager
+    async def scrubbing_once(self) -> AsyncIterator[None]:
+        """Around a run of erasures, each of which would rewrite the file."""
+        self._erasing_many += 1
+        try:
+            yield
+        finally:
+            self._erasing_many -= 1
+        await self.scrub()
 
     def wake(self) -> None:
         self.version += 1

@@ -56,6 +56,17 @@ def finish(db: Db, erasure: Erasure) -> None:
     db.execute("DELETE FROM unfinished_erasures WHERE erasure = ?", (msgspec.json.encode(erasure),))
 
 
+def kept_texts(db: Db, channel: str, since: float) -> list[tuple[str, str]]:
+    """Conversations' and messages' ids, to compare with what a platform still has."""
+    rows = db.execute(
+        "SELECT conversations.id, messages.id FROM conversations CROSS JOIN messages USING (key)"
+        " WHERE updated >= :since AND instr(conversations.id || ':', :channel || ':') = 1"
+        " AND received >= :since AND text != ''",
+        {"channel": channel, "since": since},
+    )
+    return [(conversation_id, message_id) for conversation_id, message_id in rows]
+
+
 def tombstone(db: Db, key: str, message_id: str) -> sqlite3.Row | None:
     query = "SELECT * FROM tombstones WHERE key = ? AND id = ?"
     row: sqlite3.Row | None = db.execute(query, (key, message_id)).fetchone()

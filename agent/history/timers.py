@@ -1,6 +1,6 @@
 """When to tell the engine that time has passed, so that waiting is noticed with no further message."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -21,8 +21,13 @@ def replace(db: Db, key: str, event: Event, arrival: float) -> None:
             db.execute(query, (key, due.timestamp(), encode_input(tick)))
 
 
-def due(db: Db, now: float) -> dict[int, Tick]:
-    rows = db.execute("SELECT seq, tick FROM timers WHERE due <= ? ORDER BY due LIMIT ?", (now, _AT_ONCE))
+def due(db: Db, now: float, unheard_platforms: Collection[str] = ()) -> dict[int, Tick]:
+    """A platform's ticks wait until we hear from it, since an answer may have come meanwhile."""
+    not_on = " AND json_extract(CAST(tick AS TEXT), '$.conversation_id') NOT GLOB ? || ':*'"
+    rows = db.execute(
+        f"SELECT seq, tick FROM timers WHERE due <= ?{not_on * len(unheard_platforms)} ORDER BY due LIMIT ?",
+        (now, *unheard_platforms, _AT_ONCE),
+    )
     return {seq: msgspec.json.decode(tick, type=Tick) for seq, tick in rows}
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agent.inputs.connection import Connection, Lost, Payload
 
 LONGEST_GAP = 24 * 3600
+SECONDS_RECHECKED = 3600  # before a gap: messages this recent may well have been edited or deleted in it
 _SECONDS_TO_NOTICE_A_LOSS = 90  # the libraries give up on a silent connection within a minute
 _CLOCK_ERROR = 60
 _MOST_WAITING = 10_000
@@ -45,6 +46,7 @@ class LiveStream:
             tasks.create_task(self._store_arrivals())
             for channel in list(self._behind):
                 await self._catch_up(channel)
+            self._connection.caught_up()
             await self._keep_position()
 
     async def _catch_up(self, channel: str) -> None:

@@ -35,15 +35,21 @@ class Connection(Protocol):
 
     def interrupted(self, reason: str) -> None: ...
 
+    def caught_up(self) -> None:
+        """What was missed is stored. Until then, a conversation's silence proves nothing."""
+
     async def store(self, payloads: Sequence[Payload]) -> None:
         """Return once they are durable, however long that takes. Repeats count once."""
 
     async def advance(self, read_until: float) -> None: ...
 
+    async def kept(self, channel: str, since: float) -> Sequence[tuple[str, str]]:
+        """The conversation and id of each text stored since then, in this conversation and those under it."""
+
 
 Client = Callable[[Connection], Awaitable[None]]
 
 
-def client_of(platform: str, **settings: str | None) -> Client:
+def client_of(platform: str, **settings: object) -> Client:
     """Its library is imported only now, when it is known to be needed."""
     return partial(importlib.import_module(f"agent.inputs.{platform}.client").run, **settings)

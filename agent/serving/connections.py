@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import structlog
 from prometheus_client import Counter, Gauge
 
+from agent.history.erasure import kept_texts
 from agent.history.marks import mark, set_mark
 from agent.history.shapes import PlatformState
 from agent.inputs.connection import Client, Lost, Payload, Refused
@@ -45,6 +46,7 @@ class PlatformConnection:
             await self.advance(self.read_until)
         wait = self._first_wait
         while True:
+            self._service.catching_up.add(self._platform)
             started, lost = time.monotonic(), await _until_lost(client, self)
             was_steady = self.is_connected and time.monotonic() - started > _SECONDS_TO_COUNT_AS_STEADY
             self._report("refused" if isinstance(lost, Refused) else "connecting", str(lost))
@@ -63,6 +65,9 @@ class PlatformConnection:
         if self.is_connected:
             self._report("connecting", reason)
 
+    def caught_up(self) -> None:
+        self._service.catching_up.discard(self._platform)
+
     async def store(self, payloads: Sequence[Payload]) -> None:
         for start in range(0, len(payloads), _BATCH):
             await self._take(await asyncio.to_thread(self._read, payloads[start : start + _BATCH]))
@@ -70,6 +75,9 @@ class PlatformConnection:
     async def advance(self, read_until: float) -> None:
         self.read_until = max(self.read_until, read_until)
         await until_available(lambda: self._service.history.write(set_mark, self._mark, self.read_until))
+
+    async def kept(self, channel: str, since: float) -> Sequence[tuple[str, str]]:
+        return await until_available(lambda: self._service.history.read(kept_texts, channel, since))
 
     def _read(self, payloads: Sequence[Payload]) -> list[News]:
         """One that cannot be read is passed over: it would come again for ever, ahead of the others."""

@@ -143,7 +143,7 @@ async def _loudly(job: Coroutine[Any, Any, None]) -> None:
 
 async def _keep_time(service: Service) -> None:
     async def send_ticks() -> None:
-        while ticks := await service.history.read(timers.due, time.time()):
+        while ticks := await service.history.read(timers.due, time.time(), service.unheard_platforms):
             await service.pipeline.submit(list(ticks.values()))
             await service.history.write(timers.remove, ticks)  # after a kill they go again, to no effect
 

@@ -12,6 +12,7 @@ from agent.engine.messages import InvalidMessage
 from agent.history.queries import is_known, kept_message, moment
 from agent.inputs.platform import FirstPost, News
 from agent.inputs.platforms import PLATFORMS
+from agent.monitoring.logs import where_raised
 from agent.web.service import Service
 
 CALLS = Counter("moodwire_hook_calls", "Requests and events from chat platforms.", ["platform", "result"])
@@ -28,6 +29,8 @@ def read(service: Service, platform: str, body: bytes) -> News:
         return PLATFORMS[platform].read(body, service.accounts[platform])
     except (msgspec.DecodeError, InvalidMessage, UnicodeDecodeError, RecursionError) as error:
         raise Unreadable(str(error)) from None
+    except Exception as error:  # a fault of ours, on which a client would fetch the same message for ever
+        raise Unreadable(f"{type(error).__name__} at {where_raised(error)}") from None
 
 
 async def take(service: Service, platform: str, batch: Sequence[News]) -> None:
@@ -41,9 +44,10 @@ async def take(service: Service, platform: str, batch: Sequence[News]) -> None:
                 inputs = []
         inputs += [*(message for message in news.messages if not message.is_blank), *news.edits]
     await _submit(service, inputs)
-    for news in batch:
-        for deletion in news.deletions:
-            await service.pipeline.erase(*deletion)
+    if deletions := [deletion for news in batch for deletion in news.deletions]:
+        async with service.history.scrubbing_once():
+            for deletion in deletions:
+                await service.pipeline.erase(*deletion)
     for news in batch:
         told = {"message": news.messages, "edit": news.edits, "deletion": news.deletions}
         CALLS.labels(platform, next((kind for kind, items in told.items() if items), "ignored")).inc()

@@ -27,12 +27,19 @@ class Service:
     is_stopping: bool = False  # ends the event streams, which would otherwise keep the server up
     max_wait: float = 10
     platforms: dict[str, PlatformStatus] = field(init=False)
+    catching_up: set[str] = field(default_factory=set)  # platforms whose clients have yet to fill a gap
 
     def __post_init__(self) -> None:
         self.platforms = {
             name: PlatformStatus(name, "connecting" if account.client else "webhook")
             for name, account in self.accounts.items()
         }
+
+    @property
+    def unheard_platforms(self) -> set[str]:
+        """Those that may have messages which we have yet to store."""
+        away = {name for name, it in self.platforms.items() if it.state in ("connecting", "refused")}
+        return away | self.catching_up
 
     @property
     def max_live_backlog(self) -> int:

@@ -1,10 +1,9 @@
 """A bot on Discord's gateway. A resumed session is sent what it missed; a new one reads the history."""
 
 import asyncio
-import contextlib
 import json
 import logging
-from datetime import UTC, datetime
+from collections.abc import Collection
 from typing import Any
 
 import discord
@@ -13,9 +12,9 @@ from discord.gateway import DiscordWebSocket
 
 from agent.inputs.catching_up import Arrival, LiveStream
 from agent.inputs.connection import Connection, Lost, Payload, Refused
+from agent.inputs.discord.missed import Missed
 
 _EVENTS = {"MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK"}
-_PAGE = 100
 _SECONDS_BETWEEN_GUILDS = 2  # Discord does not say when it has sent the last one
 _SECONDS_TO_RESUME = 120  # after that the library would wait up to 17 minutes between attempts
 _TOKEN = "Discord refused the token: set MOODWIRE_DISCORD_BOT_TOKEN to the one on the application's Bot page"
@@ -25,7 +24,7 @@ logging.getLogger("discord").setLevel(logging.CRITICAL)  # it warns of voice sup
 
 
 class _Bot(discord.Client):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, agents: Collection[str]) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, guild_messages=True, message_content=True),
             enable_debug_events=True,  # for Discord's own JSON, which the history gives too
@@ -33,6 +32,7 @@ class _Bot(discord.Client):
             guild_ready_timeout=_SECONDS_BETWEEN_GUILDS,
         )
         self.connection = connection
+        self.missed = Missed(self, connection, agents)
         self.stream = LiveStream(connection, self._fetch_missed)
         self.has_lost_session = asyncio.Event()
         self._sessions = 0
@@ -69,27 +69,8 @@ class _Bot(discord.Client):
         link = discord.utils.oauth_url(self.application_id or 0, permissions=access, scopes=["bot"])
         self.connection.connected(None if self.guilds else f"the bot is in no server: add it at {link}")
 
-    def channels_with_news(self) -> list[str]:
-        """Discord tells each channel's last message, so quiet ones cost no request."""
-        known = _snowflake(self.connection.read_until)
-        return [
-            str(channel.id)
-            for guild in self.guilds
-            for channel in (*guild.channels, *guild.threads)
-            if isinstance(channel, discord.abc.Messageable) and (channel.last_message_id or 0) > known
-        ]
-
     async def _fetch_missed(self, channel_id: str, since: float) -> list[Payload]:
-        payloads: list[Payload] = []
-        after = _snowflake(since)
-        with contextlib.suppress(discord.Forbidden, discord.NotFound):
-            while page := await self.http.logs_from(channel_id, _PAGE, after=after):
-                for message in sorted(page, key=lambda message: int(message["id"])):
-                    payloads.append(self._payload("MESSAGE_CREATE", message))
-                    after = int(message["id"])
-                if len(page) < _PAGE:
-                    break
-        return payloads
+        return [self._payload(*event) for event in await self.missed.events(channel_id, since)]
 
     def _payload(self, kind: str, data: Any) -> Payload:
         """An event names its channel by id alone."""
@@ -107,10 +88,10 @@ class _Bot(discord.Client):
         return {"t": kind, "d": {"guild_id": str(channel.guild.id), **data}, "channel": place}
 
 
-async def run(connection: Connection, token: str, api_url: str) -> None:
+async def run(connection: Connection, token: str, api_url: str, agents: Collection[str]) -> None:
     discord.http.Route.BASE = api_url
     try:
-        async with _Bot(connection) as bot:
+        async with _Bot(connection, agents) as bot:
             await bot.login(token)
             # Asked first, since Discord allows only so many attempts to connect in a day.
             flags = bot.application_flags
@@ -131,8 +112,4 @@ async def run(connection: Connection, token: str, api_url: str) -> None:
 async def _follow(bot: _Bot) -> None:
     await bot.wait_until_ready()
     bot.report()
-    await bot.stream.run(bot.channels_with_news())
-
-
-def _snowflake(moment: float) -> int:
-    return discord.utils.time_snowflake(datetime.fromtimestamp(moment, UTC))
+    await bot.stream.run(bot.missed.channels())

@@ -55,8 +55,9 @@ class Settings:
     def account(self) -> Account | None:
         if not self.discord_bot_token:
             return None
-        client = client_of("discord", token=self.discord_bot_token, api_url=self.discord_api_url)
-        return Account(None, self.discord_agents, client=client, link=_link)
+        token, url, agents = self.discord_bot_token, self.discord_api_url, self.discord_agents
+        client = client_of("discord", token=token, api_url=url, agents=agents)
+        return Account(None, agents, client=client, link=_link)
 
 
 def read(body: bytes, account: Account) -> News:

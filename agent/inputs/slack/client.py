@@ -60,7 +60,9 @@ class _Socket(SocketModeClient):
             self._stream.add(Arrival(str(channel), frame["payload"], acknowledge))
 
 
-async def run(connection: Connection, app_token: str, bot_token: str | None, api_url: str) -> None:
+async def run(connection: Connection, app_token: str | None, bot_token: str | None, api_url: str) -> None:
+    if not app_token:
+        raise Refused(f"a bot token alone cannot connect: set {_APP_TOKEN}")
     web = AsyncWebClient(bot_token, f"{api_url}/", logger=_silent)
     web.retry_handlers.append(AsyncRateLimitErrorRetryHandler(max_retry_count=10))
     try:
@@ -68,7 +70,7 @@ async def run(connection: Connection, app_token: str, bot_token: str | None, api
     except SlackApiError as error:
         raise _explained(error, _BOT_TOKEN) from None
 
-    stream = LiveStream(connection, partial(fetch_missed, web))
+    stream = LiveStream(connection, partial(fetch_missed, web, connection))
     socket = _Socket(app_token, web, stream)
     try:
         await _open(socket)

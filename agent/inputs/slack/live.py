@@ -55,14 +55,15 @@ class Settings:
 
     def account(self) -> Account | None:
         app_token, bot_token, url = self.slack_app_token, self.slack_bot_token, self.slack_api_url
-        if not (app_token or self.slack_signing_secret):
+        connects = app_token or (bot_token and not self.slack_signing_secret)
+        if not (connects or self.slack_signing_secret):
             return None
         return Account(
             self.slack_signing_secret,
             self.slack_agents,
             self.slack_ticket_channels,
             SlackNames(bot_token, url) if bot_token else None,
-            client_of("slack", app_token=app_token, bot_token=bot_token, api_url=url) if app_token else None,
+            client_of("slack", app_token=app_token, bot_token=bot_token, api_url=url) if connects else None,
             partial(_link, url.removesuffix("/api")),
         )
 

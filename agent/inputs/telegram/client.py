@@ -11,6 +11,7 @@ from telegram.request import HTTPXRequest
 from agent.inputs.connection import Connection, Lost, Refused
 
 _POLL_SECONDS = 25
+_FULL_ANSWER = 100
 _KINDS = (
     "message",
     "edited_message",
@@ -46,6 +47,8 @@ async def _poll(connection: Connection, bot: Bot) -> None:
         updates = await bot.do_api_request("getUpdates", {**asked, "allowed_updates": _KINDS})
         connection.connected(_PRIVACY if is_blind else None)
         await connection.store(updates)
+        if len(updates) < _FULL_ANSWER:
+            connection.caught_up()
         # An offset is not kept longer than it is needed: after a quiet week the ids start anew.
         asked = {"timeout": _POLL_SECONDS} | ({"offset": updates[-1]["update_id"] + 1} if updates else {})
 

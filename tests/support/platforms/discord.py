@@ -11,7 +11,7 @@ from aiohttp import web
 from tests.support.platforms.server import Server
 
 TOKEN = "discord.token.for-tests"
-GUILD, GENERAL, FORUM, LOCKED, BUG = "900", "901", "902", "903", "904"
+GUILD, GENERAL, FORUM, LOCKED, BUG, STAFF = "900", "901", "902", "903", "904", "905"
 _EPOCH = 1_420_070_400
 _CONTENT_INTENT, _CONTENT_ALLOWED = 1 << 15, 1 << 19
 _ME = {"id": "800", "username": "moodwire", "discriminator": "0", "avatar": None, "bot": True}
@@ -33,9 +33,10 @@ class Discord(Server):
     def __init__(self):
         super().__init__()
         self.may_read_content, self.is_in_a_server = True, True
+        self.may_read_history, self.roles = True, []  # the writer's
         self.messages, self.threads = {GENERAL: [], LOCKED: []}, []
         self._session, self._sent, self._socket = None, [], None
-        self._count = itertools.count()
+        self._count, self._last = itertools.count(), {}
 
     @property
     def settings(self):
@@ -54,13 +55,17 @@ class Discord(Server):
             **{name: [] for name in ("mentions", "mention_roles", "attachments", "embeds")},
         }
         self.messages[channel].append(message)
+        self._last[channel] = message["id"]  # a deletion leaves it as it is
         if is_sent:
-            self.dispatch("MESSAGE_CREATE", {**message, "guild_id": GUILD})
+            self.dispatch("MESSAGE_CREATE", {**message, "guild_id": GUILD, "member": self._member})
         return message
 
     def edit(self, message, text):
         message.update(content=text, edited_timestamp=datetime.now(UTC).isoformat())
         self.dispatch("MESSAGE_UPDATE", {**message, "guild_id": GUILD})
+
+    def delete_unheard(self, message):
+        self.messages[message["channel_id"]].remove(message)
 
     def open_thread(self, name, parent=GENERAL, **fields):
         details = {
@@ -89,6 +94,10 @@ class Discord(Server):
     def _gateway(self):
         return f"{self.url.replace('http', 'ws')}/gateway"
 
+    @property
+    def _member(self):
+        return {"user": _ANA, "roles": self.roles, "flags": 0}
+
     def _new_id(self, age=0):
         return str(int((time.time() - age - _EPOCH) * 1000) << 22 | next(self._count))
 
@@ -106,10 +115,13 @@ class Discord(Server):
             return answer(application | {"flags": _CONTENT_ALLOWED * self.may_read_content})
         if path == "gateway/bot":
             return answer({"url": self._gateway, "shards": 1, "session_start_limit": {"remaining": 1000}})
+        if path == f"guilds/{GUILD}/members/{_ANA['id']}":
+            return answer(self._member)
         if (channel := path.split("/")[1]) == LOCKED:
             return answer({"message": "Missing Access", "code": 50001}, 403)
-        later = [it for it in self.messages[channel] if int(it["id"]) > int(request.query["after"])]
-        return answer(later[: int(request.query["limit"])][::-1])  # those next after it, the newest first
+        before = int(request.query.get("before", 2**64))
+        earlier = [it for it in self.messages[channel] if int(it["id"]) < before and self.may_read_history]
+        return answer(earlier[::-1][: int(request.query["limit"])])
 
     async def _connect(self, request):
         if (failure := self.failure(request, "gateway")) is not None:
@@ -152,6 +164,7 @@ class Discord(Server):
         ]
         channels[1]["available_tags"] = [{"id": BUG, "name": "bug", "emoji_id": None, "emoji_name": None}]
         guild = {"id": GUILD, "name": "Acme", "unavailable": False, "member_count": 2}
+        guild["roles"] = [{"id": STAFF, "name": "Staff"}]
         if guilds:
             places = {"channels": self._with_last(channels), "threads": self._with_last(self.threads)}
             await self._dispatch("GUILD_CREATE", guild | places)
@@ -168,5 +181,4 @@ class Discord(Server):
         await self.send_if_open(self._socket, frame)
 
     def _with_last(self, channels):
-        last = {channel: messages[-1]["id"] for channel, messages in self.messages.items() if messages}
-        return [channel | {"last_message_id": last.get(channel["id"])} for channel in channels]
+        return [channel | {"last_message_id": self._last.get(channel["id"])} for channel in channels]

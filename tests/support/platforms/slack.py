@@ -54,6 +54,12 @@ class Slack(Server):
         change = {"subtype": "message_changed", "message": dict(post), "previous_message": previous}
         self.send({"type": "message", "channel": channel, "ts": post["edited"]["ts"], **change})
 
+    def delete_unheard(self, post, channel="C01HELP"):
+        if any(it.get("thread_ts") == post["ts"] != it["ts"] for it in self.posts[channel]):
+            post.update(subtype="tombstone", text="This message was deleted.", user="USLACKBOT")
+        else:
+            self.posts[channel].remove(post)
+
     def send(self, event):
         payload = {"type": "event_callback", "api_app_id": "A01", "event": event}
         envelope = {"type": "events_api", "envelope_id": uuid.uuid4().hex, "payload": payload}
@@ -124,7 +130,7 @@ class Slack(Server):
 
     def _conversations_replies(self, asked):
         posts = [post for post in self.posts[asked["channel"]] if post.get("thread_ts") == asked["ts"]]
-        return _page("messages", posts, asked)
+        return _page("messages", posts, asked) if posts else {"ok": False, "error": "thread_not_found"}
 
 
 def _page(name, items, asked):

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from datetime import UTC, datetime
 
 import pytest
 import yaml
@@ -10,6 +11,8 @@ from aiohttp import web
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
+from agent.engine.controls import Tick, encode_input
+from agent.history import timers
 from agent.history.database import History
 from agent.history.marks import mark, set_mark
 from agent.inputs import catching_up
@@ -59,7 +62,7 @@ class Rig:
     async def start(self, state="connected", **settings):
         account = PLATFORMS[self.name].settings(**self.server.settings | settings).account()
         service = Service(self.history, self.storage, 10_000, "token", {self.name: account})
-        self.status = service.platforms[self.name]
+        self.service, self.status = service, service.platforms[self.name]
         self.task = asyncio.create_task(PlatformConnection(service, self.name, 0.01).run(account.client))
         await until(lambda: self.status.state == state)
 
@@ -68,6 +71,16 @@ class Rig:
             self.task.cancel()
             with contextlib.suppress(asyncio.CancelledError):
                 await self.task
+
+    async def catch_up(self, **settings):
+        await self.start(**settings)
+        await until(lambda: not self.service.unheard_platforms)
+
+    async def begin_gap(self):
+        """All that has been said is stored, and lies before it."""
+        await self.kill()
+        await self.history.write(set_mark, f"read until:{self.name}", time.time())
+        await asyncio.sleep(0.002)  # Discord's ids count milliseconds
 
     async def texts(self, conversation=None):
         query = (
@@ -194,6 +207,117 @@ async def test_a_long_gap_is_read_page_by_page_through_rate_limits_for_up_to_a_d
 
 
 @on("slack", "discord")
+async def test_what_was_deleted_or_edited_in_a_gap_goes_and_the_rest_stays(rig):
+    await rig.catch_up()
+    first, _, secret, last = [rig.server.say(text) for text in ("one", "two", "hunter2", "four")]
+    await rig.holds("one", "two", "hunter2", "four")
+    await rig.begin_gap()
+    rig.server.delete_unheard(first)
+    rig.server.delete_unheard(last)
+    rig.server.edit(secret, "gone")
+    await rig.catch_up()
+    assert await rig.texts() == ["", "two", "gone", ""]
+
+
+@on("slack")
+async def test_slack_threads_lose_what_was_deleted_in_a_gap_unless_they_cannot_be_read(rig):
+    await rig.catch_up()
+    posts = [rig.server.say(text) for text in "abc"]
+    replies = [rig.server.say("reply", thread=post) for post in posts]
+    threads = [f"slack:C01HELP:{post['ts']}" for post in posts]
+    await rig.holds("c", "reply", conversation=threads[2])
+    await rig.begin_gap()
+    for post in (replies[0], posts[1], replies[2], posts[2]):
+        rig.server.delete_unheard(post)
+
+    refusal = {"ok": False, "error": "access_denied"}
+    rig.server.failures["conversations.replies"] = [web.json_response(refusal) for _ in threads]
+    await rig.catch_up()
+    assert [(await rig.texts(thread))[1] for thread in threads] == ["reply"] * 3
+
+    await rig.kill()
+    await rig.catch_up()
+    assert [await rig.texts(thread) for thread in threads] == [["a", ""], ["", "reply"], ["", ""]]
+    assert await rig.texts() == ["a", "", ""]
+
+
+@on("discord")
+@pytest.mark.parametrize("may_read_history", [True, False])
+async def test_discord_takes_nothing_for_deleted_that_its_history_does_not_show(rig, may_read_history):
+    await rig.catch_up()
+    thread = rig.server.open_thread("a thread", id=rig.server.say("first")["id"])
+    rig.server.say("reply", thread)
+    await rig.holds("first", "reply", conversation=(conversation := f"discord:{discord.GUILD}:{thread}"))
+    await rig.begin_gap()
+    rig.server.may_read_history = may_read_history
+    await rig.catch_up()
+    assert (await rig.texts(), await rig.texts(conversation)) == (["first"], ["first", "reply"])
+
+
+@on("discord")
+async def test_a_discord_role_makes_an_agent_in_a_gap_too(rig):
+    rig.server.roles = [discord.STAFF]
+    await rig.begin_gap()
+    rig.server.say("one", is_sent=False)
+    rig.server.say("two", is_sent=False)
+    await rig.catch_up(discord_agents=frozenset({discord.STAFF}))
+    rig.server.say("live")
+    await rig.holds("one", "two", "live")
+    roles = await rig.history.read(lambda db: [row[0] for row in db.execute("SELECT role FROM messages")])
+    assert (roles, rig.server.calls.count("801")) == (["agent"] * 3, 1)
+
+
+@every_platform
+async def test_nobody_counts_as_waiting_on_a_platform_until_what_was_missed_is_stored(rig):
+    async def due():
+        ticks = await rig.history.read(timers.due, 1, rig.service.unheard_platforms)
+        return {tick.conversation_id for tick in ticks.values()}
+
+    for conversation in (rig.server.conversation, "from the API"):
+        tick = encode_input(Tick(conversation, "m1", datetime.now(UTC)))
+        await rig.history.write(
+            lambda db, it: db.execute("INSERT INTO timers VALUES (NULL, '', 0, ?)", it), [tick]
+        )
+    await rig.begin_gap()
+    rig.server.say("the answer")
+    rig.storage.is_away = True
+    await rig.start()
+    await until(lambda: rig.storage.refusals)
+    assert await due() == {"from the API"}
+    rig.storage.is_away = False
+    await until(lambda: not rig.service.unheard_platforms)
+    assert (await rig.texts(), len(await due())) == (["the answer"], 2)
+
+
+@on("discord")
+async def test_a_purge_of_many_messages_rewrites_the_database_once(rig):
+    await rig.catch_up()
+    ids = [rig.server.say(f"spam {number}")["id"] for number in range(20)]
+    await rig.holds(*(f"spam {number}" for number in range(20)))
+    statements = []
+    await rig.history.read(lambda db: db.set_trace_callback(statements.append))
+    place = {"guild_id": discord.GUILD, "channel_id": discord.GENERAL}
+    rig.server.dispatch("MESSAGE_DELETE_BULK", {**place, "ids": ids})
+    await until(lambda: "VACUUM" in statements)
+    rig.server.say("last")
+    await rig.holds(*[""] * 20, "last")
+    assert statements.count("VACUUM") == 1
+    assert not any(b"spam" in file.read_bytes() for file in rig.history.path.parent.iterdir())
+
+
+@on("telegram")
+async def test_a_message_that_breaks_its_reader_holds_up_no_other(rig, monkeypatch):
+    monkeypatch.setattr("agent.inputs.telegram.mapping.emojize", lambda text: {"one": "one"}[text])
+    rig.server.say("hunter2")
+    rig.server.say("one")
+    with capture_logs() as lines:
+        await rig.start()
+        await rig.holds("one")
+    assert "KeyError" in str(lines)
+    assert "hunter2" not in str(lines)
+
+
+@on("slack", "discord")
 async def test_the_position_moves_on_only_while_everything_is_stored(rig, monkeypatch):
     monkeypatch.setattr(catching_up, "_SECONDS_TO_NOTICE_A_LOSS", 0.02)
     monkeypatch.setattr(catching_up, "_CLOCK_ERROR", 0)
@@ -253,6 +377,7 @@ async def test_slack_names_the_missing_scope_the_wrong_kind_of_token_and_socket_
         return rig.status.problem
 
     assert "MOODWIRE_SLACK_APP_TOKEN" in await problem("refused", slack_app_token=slack.BOT_TOKEN)
+    assert "MOODWIRE_SLACK_APP_TOKEN" in await problem("refused", slack_app_token=None)
     assert "MOODWIRE_SLACK_BOT_TOKEN" in await problem("connected", slack_bot_token=None)
     rig.server.scopes.remove("users:read")
     assert (await problem("connected")).startswith("add users:read to the bot's scopes")
