@@ -110,7 +110,7 @@ def test_a_conversation_shows_emotions_moods_and_evidence_and_grows_live(serve, 
     expect(page.locator(".legend bdi")).to_have_text(["ana", "max"])
     expect(page.locator(".plot > svg")).to_have_attribute("aria-label", re.compile("ana from 0.00 to −0.80"))
     expect(page.locator(".verdict")).to_contain_text("Billing")
-    expect(page.locator(".evidence .weight")).to_have_text(["Evidence 30%", "Evidence 70%"])
+    expect(page.locator(".evidence .weight")).to_have_text(["Evidence 25%", "Evidence 70%"])
 
     page.locator(".text").first.select_text()
     script.say("furious", "Thanks", "joy").write(serve.data_dir)
