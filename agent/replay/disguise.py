@@ -1,5 +1,6 @@
 """Keeps contact details out of a report, which gets passed around."""
 
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -23,6 +24,7 @@ class Disguise:
 
     def __init__(self, is_on: bool) -> None:
         self._is_on = is_on
+        self._masked_name = functools.lru_cache(1024)(self.text)  # each message brings its writer's again
         self._aliases: dict[str, str] = {}
         self._incident_numbers = map(str, itertools.count(1))
 
@@ -32,7 +34,7 @@ class Disguise:
     def name(self, name: str, label: str = "") -> str:
         """A label such as "phone" says what a bare number is."""
         if name not in self._aliases:
-            masked = self.text(f"{label} {name}").removeprefix(f"{label} ")
+            masked = self._masked_name(f"{label} {name}").removeprefix(f"{label} ")
             if masked == name:
                 return name
             self._aliases[name] = _MASK.sub(rf"\1 {len(self._aliases) + 1}]", masked)

@@ -5,23 +5,20 @@ Messages are written as they are read back and the page does the counting, so me
 
 import html
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from string import Template
 from typing import IO
 
 import msgspec
-from msgspec.structs import replace
 
 from agent.engine.moods import MOOD_THRESHOLD, UNHAPPY_SIGNALS
 from agent.engine.rules import RuleSet
 from agent.errors import UserError
-from agent.history.people import summarise
 from agent.replay.disguise import Disguise
-from agent.replay.finished import Conversations, Finished, Replayed, incidents_of
-from agent.replay.wall_clock import WallClock
+from agent.replay.finished import Conversations
+from agent.replay.report_rows import add_rows
 from agent.ui.inlining import STATIC, allowed, data_url, script, stylesheet
 
 _BLOCK_BYTES = 500_000  # a browser limits the length of one string, but not how many there are
@@ -57,7 +54,7 @@ def write_report(
             page.write(head)
             rows = _Rows(page)
             for conversation in conversations:
-                _add(disguise.conversation(conversation), rows)
+                add_rows(disguise.conversation(conversation), rows.add)
             rows.flush()
             page.write(tail)
     except OSError as error:
@@ -65,8 +62,6 @@ def write_report(
 
 
 class _Rows:
-    """Read by static/report/recording.js: a list for each message, then an object for their conversation."""
-
     def __init__(self, page: IO[bytes]) -> None:
         self._page, self._block = page, bytearray()
 
@@ -78,63 +73,6 @@ class _Rows:
     def flush(self) -> None:
         self._page.write(_data_block("rows", b"[%s]" % self._block.removesuffix(b",\n")))
         self._block.clear()
-
-
-def _add(conversation: Finished, rows: _Rows) -> None:
-    incidents = incidents_of(conversation.alerts)
-    company = summarise(_written(conversation.messages, rows), incidents, looking_back=True)
-    endings = {incident.id: incident.ended for incident in incidents}
-    alerts = [
-        {
-            **{name: getattr(alert, name) for name in ("message_id", "rule", "also", "severity", "summary")},
-            "incident": alert.incident,
-            "closed": alert.incident and endings[alert.incident.id],
-        }
-        for alert in conversation.alerts
-    ]
-    rows.add(
-        {
-            "conversation_id": conversation.id,
-            "turns": conversation.turns,
-            "tags": conversation.tags,
-            "level": company.level,
-            "is_group": company.is_group,
-            "people": [replace(it, needs=[]) for it in company.people],  # the page has them all
-            "ended_unhappy": company.ended_unhappy,
-            "turned_around": company.turned_around,
-            "alerts": alerts,
-        }
-    )
-
-
-def _written(messages: Iterable[Replayed], rows: _Rows) -> Iterator[Replayed]:
-    clock = WallClock()
-    for message in messages:
-        emotion, cause, moment = message.emotion, message.cause, message.timestamp
-        assert emotion
-        evidence = cause.evidence if cause and cause.cause != "none" else []
-        rows.add(
-            [
-                message.message_id,
-                message.speaker,
-                "" if message.speaker_id == message.speaker else message.speaker_id,
-                message.role,
-                # The time on the export's own clock, so that every reader sees the same, wherever they are.
-                moment and int(clock.shown(moment).replace(tzinfo=UTC).timestamp()),
-                message.text,
-                [emotion.emotion, round(emotion.confidence, 2), round(emotion.valence, 3), emotion.truncated],
-                [
-                    message.mood,
-                    round(message.need, 2),
-                    emotion.risk is not None,
-                    message.signals,
-                    message.topics,
-                ],
-                cause and [cause.cause, round(cause.confidence, 2)],
-                [(item.message_id, round(item.weight, 2)) for item in evidence[:3]],
-            ]
-        )
-        yield message
 
 
 def _definitions(is_masked: bool) -> Iterator[str]:

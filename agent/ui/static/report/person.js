@@ -7,6 +7,10 @@ import { isInNeed } from "../shared/summary.js";
 const PREVIEW_CHARACTERS = 140;
 const BEFORE_A_MATCH = 20;
 
+/** @param {string} text */
+export const previewOf = (text, start = 0) =>
+  (start ? "…" : "") + text.slice(start).trimStart().slice(0, PREVIEW_CHARACTERS).toWellFormed();
+
 /**
  * The writer of a message, as that message shows them.
  * @param {Recorded} conversation @param {RecordedLine} line @param {import("../shared/search.js").Search} [search]
@@ -27,8 +31,7 @@ export function personAt({ messages, people }, line, search) {
     message_id: line.message_id,
     // A search may list thousands of rows, of which a few are drawn.
     get preview() {
-      const start = Math.max(0, (search?.spans(line.text)[0]?.start ?? 0) - BEFORE_A_MATCH);
-      return (start ? "…" : "") + line.text.slice(start, start + PREVIEW_CHARACTERS).toWellFormed();
+      return previewOf(line.text, Math.max(0, (search?.spans(line.text)[0]?.start ?? 0) - BEFORE_A_MATCH));
     },
     emotion: line.emotion.emotion,
     valence: line.emotion.valence,

@@ -2,11 +2,16 @@
 
 import { LEVELS } from "../shared/marks.js";
 import { keyOf } from "../shared/speakers.js";
+import { previewOf } from "./person.js";
 
 /**
- * As replay/report.py writes a message.
- * @typedef {[string, string, string, Role, number | null, string, [string, number, number, boolean],
- *   [Mood, number, boolean, string[], string[]], [string, number] | null, [string, number][]]} Written
+ * As replay/report_rows.py writes a message, a person and a conversation.
+ * @typedef {[string, string, Role, number | null, string, string, number, number, Mood, number, 0 | 1,
+ *   [string, number, [string, number][]] | null,
+ *   {speaker_id?: string, signals?: string[], topics?: string[], truncated?: boolean}]} WrittenLine
+ * @typedef {[string, string | null, Role, Level, string | null, Ending | null, string[],
+ *   string | null, string | null, string | null, number | null, number, Mood]} WrittenPerson
+ * @typedef {Omit<Recorded, "messages" | "people" | "turns" | "level"> & {people: WrittenPerson[]}} Written
  */
 
 /** @returns {Recording} */
@@ -18,9 +23,9 @@ export function readRecording() {
   for (const block of document.querySelectorAll("script.rows")) {
     for (const row of JSON.parse(block.textContent)) {
       if (Array.isArray(row)) {
-        lines.push(lineFrom(/** @type {Written} */ (row)));
+        lines.push(lineFrom(/** @type {WrittenLine} */ (row)));
       } else {
-        conversations.push(completed({ ...row, messages: lines }));
+        conversations.push(conversationFrom(row, lines));
         lines = [];
       }
     }
@@ -41,14 +46,14 @@ export function spanOf(moments) {
   return moments.length ? [Math.min, Math.max].map((pick) => moments.reduce((a, b) => pick(a, b))) : [];
 }
 
-/** @param {Written} row @returns {RecordedLine} */
-function lineFrom([id, speaker, speakerId, role, seconds, text, felt, found, why, evidence]) {
-  const [emotion, confidence, valence, truncated] = felt;
-  const [mood, need, isRisk, signals, topics] = found;
+/** @param {WrittenLine} row @returns {RecordedLine} */
+function lineFrom(row) {
+  const [id, speaker, role, seconds, text, emotion, confidence, valence, mood, need, isRisk, why, rest] = row;
+  const { speaker_id: speakerId = speaker, signals = [], topics = [], truncated = false } = rest;
   return {
     message_id: id,
     speaker,
-    speaker_id: speakerId || speaker,
+    speaker_id: speakerId,
     role,
     text,
     timestamp: seconds === null ? null : seconds * 1000,
@@ -56,7 +61,7 @@ function lineFrom([id, speaker, speakerId, role, seconds, text, felt, found, why
     cause: why && {
       cause: why[0],
       confidence: why[1],
-      evidence: evidence.map(([message_id, weight]) => ({ message_id, weight })),
+      evidence: why[2].map(([message_id, weight]) => ({ message_id, weight })),
     },
     mood,
     need,
@@ -67,17 +72,42 @@ function lineFrom([id, speaker, speakerId, role, seconds, text, felt, found, why
   };
 }
 
-/** @param {Recorded} conversation */
-function completed(conversation) {
-  const { messages, alerts, people } = conversation;
-  const fired = Map.groupBy(alerts, (alert) => alert.message_id);
+/** @param {Written} row @param {RecordedLine[]} messages @returns {Recorded} */
+function conversationFrom(row, messages) {
+  const fired = Map.groupBy(row.alerts, (alert) => alert.message_id);
   messages.forEach((line, index) => {
     line.alerts = fired.get(line.message_id) ?? line.alerts;
     line.progress = index / Math.max(1, messages.length - 1);
   });
   const written = Map.groupBy(messages, keyOf);
-  for (const person of people) person.needs = (written.get(keyOf(person)) ?? []).map((line) => line.need);
-  return conversation;
+  const people = row.people.map((person) => personFrom(person, written));
+  return { ...row, messages, people, turns: messages.length, level: people[0].level };
+}
+
+/** @param {WrittenPerson} row @param {Map<string, RecordedLine[]>} written @returns {Person} */
+function personFrom(row, written) {
+  const [name, id, role, level, incident, ended, reasons, messageId, cause, causeId, risk, need, mood] = row;
+  const who = { name, id: id ?? name, role };
+  const own = written.get(keyOf(who)) ?? [];
+  // Someone else's message may have fired their alert.
+  const shown = own.findLast((line) => line.message_id === messageId) ?? own.at(-1);
+  return {
+    ...who,
+    level,
+    incident,
+    ended,
+    reasons,
+    message_id: messageId,
+    preview: previewOf(shown?.text ?? ""),
+    emotion: shown?.emotion.emotion ?? null,
+    valence: shown?.emotion.valence ?? null,
+    cause,
+    cause_message_id: causeId,
+    risk,
+    need,
+    needs: own.map((line) => line.need),
+    last_mood: mood,
+  };
 }
 
 /** By level, those who did not recover first, and then by need. @param {Person} a @param {Person} b */

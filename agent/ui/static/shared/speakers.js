@@ -10,7 +10,10 @@ const SHAPES = [
 ];
 const UNSTYLED = { shape: "M0-3a3 3 0 100 6 3 3 0 000-6", colour: "var(--quiet)", leading: false };
 
-/** With the role, since a customer and an agent may share a name. @param {Line | Person} who */
+/**
+ * With the role, since a customer and an agent may share a name.
+ * @param {Line | Pick<Person, "role" | "id">} who
+ */
 export const keyOf = (who) => `${who.role} ${"speaker" in who ? who.speaker_id || who.speaker : who.id}`;
 
 /**
