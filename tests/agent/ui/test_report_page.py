@@ -299,11 +299,11 @@ def test_back_reloading_and_the_tabs_keep_the_place(report):
     is_as_it_was()
 
 
-def test_a_period_and_a_tag_narrow_every_figure_and_list(report):
+def test_a_period_and_a_tag_in_any_letter_case_narrow_every_figure_and_list(report):
     say, said = Chats().say, []
     for day in range(40):
         team, alert = ("pay", "warning") if day % 4 == 0 else ("ship", None)
-        at = START + timedelta(days=day)
+        at, team = START + timedelta(days=day), team.upper() if day % 3 == 2 else team
         said += [say(f"d{day}", "...", "anger", cause="billing", alert=alert, tags={"team": team}, at=at)]
     page = report([*said, say("untagged", "Hi", at=START)])
     assert texts(card(page, "By tag").locator("tbody tr")) == [

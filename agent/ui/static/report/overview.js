@@ -67,7 +67,7 @@ export class Overview {
   #tagCard(scope) {
     const names = [...this.tags.keys()];
     if (!names.length) return null;
-    const name = scope.place.by ?? names.find((it) => (this.tags.get(it)?.size ?? 0) > 1) ?? names[0];
+    const name = scope.place.by ?? names.find((it) => (this.tags.get(it)?.length ?? 0) > 1) ?? names[0];
     const choices = names.map((value) => ({ value, name: `Split by ${value}` }));
     offer(this.#by, choices, name).classList.remove("narrows");
     return tagCard(scope, name, this.#by);

@@ -1,5 +1,5 @@
 import { card, countsOf, table } from "../shared/cards.js";
-import { valuesOf } from "../shared/choices.js";
+import { tagKey, valuesOf } from "../shared/choices.js";
 import { h } from "../shared/dom.js";
 import { labelName, namesACause, number, percent } from "../shared/format.js";
 import { badge, sparkline } from "../shared/marks.js";
@@ -53,8 +53,11 @@ export function tagCard(scope, name, chooser) {
     const values = valuesOf(part.conversation, name);
     return (values.length ? values : [""]).map((value) => ({ value, part }));
   });
-  const groups = [...Map.groupBy(pairs, ({ value }) => value)].sort((a, b) => b[1].length - a[1].length);
-  const rows = groups.slice(0, 4 * ROWS_SHOWN).map(([value, members]) => {
+  const groups = [...Map.groupBy(pairs, ({ value }) => tagKey(value)).values()].sort(
+    (a, b) => b.length - a.length,
+  );
+  const rows = groups.slice(0, 4 * ROWS_SHOWN).map((members) => {
+    const [{ value }] = members;
     const parts = members.map(({ part }) => part);
     /** @param {(part: Part) => boolean} passes */
     const share = (passes) => percent(parts.filter(passes).length / parts.length);

@@ -30,18 +30,26 @@ export function offer(select, choices, chosen = "", chosenName = chosen) {
 /** @type {WeakMap<HTMLSelectElement, string>} */
 const offered = new WeakMap();
 
+/** As in rules, routes and totals, a value's letter case does not count. @param {string} value */
+export const tagKey = (value) => value.toLowerCase();
+
 /** "vip, late" is two values. @param {Summary} summary @param {string} name */
 export function valuesOf({ tags }, name) {
   const values = Object.hasOwn(tags, name) ? tags[name].split(",") : [];
-  return [...new Set(values.map((value) => value.trim()))].filter(Boolean);
+  return distinct(values.map((value) => value.trim()).filter(Boolean));
 }
+
+/** Each in its first spelling. @param {Iterable<string>} values */
+const distinct = (values) => [...Map.groupBy(values, tagKey).values()].map(([first]) => first);
 
 /** @param {Summary} summary @param {string} [tag] as in "team:billing"; "team:" is those without one */
 export function hasTag(summary, tag) {
   if (!tag) return true;
   const held = Object.keys(summary.tags).filter((name) => tag.startsWith(`${name}:`));
   if (tag.indexOf(":") === tag.length - 1) return !held.length;
-  return held.some((name) => valuesOf(summary, name).includes(tag.slice(name.length + 1)));
+  /** @param {string} name */
+  const isWanted = (name) => valuesOf(summary, name).some((it) => tagKey(`${name}:${it}`) === tagKey(tag));
+  return held.some(isWanted);
 }
 
 /** Each tag's name with its values. @param {Iterable<Summary>} summaries */
@@ -53,7 +61,7 @@ export function tagsAmong(summaries) {
       for (const value of valuesOf(summary, name)) tags.set(name, (tags.get(name) ?? new Set()).add(value));
     }
   }
-  return tags;
+  return new Map([...tags].map(([name, values]) => [name, distinct(values)]));
 }
 
 const MOST_TAG_VALUES = 200; // beyond this a tag is an id, which the search finds
