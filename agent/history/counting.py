@@ -16,7 +16,9 @@ _TRIAL = ("moodwire", "trial")  # the tag of the dashboard's "Try a message"
 def count_finding(db: Db, key: str, data: dict[str, Any], written: float, received: float) -> None:
     """`data` is that of an emotion or a cause event."""
     day = _day_of(min(written or received, received))
-    if not _open(db, key, day, data.get("tags", {}), received) or data["role"] != "user":
+    # Each type of event has an order of its own, so only the one that every message has may change the tags.
+    is_open = _open(db, key, day, data.get("tags", {}), received, retags="cause" not in data)
+    if not is_open or data["role"] != "user":
         return
     _count_once_a_day(db, key, day, ("conversations", ""))
     ledger.enter(db, key, day, f"person {key_of(data.get('speaker_id', data['speaker']))}", [ledger.PERSON])
@@ -26,7 +28,7 @@ def count_finding(db: Db, key: str, data: dict[str, Any], written: float, receiv
 
 
 def count_alert(db: Db, key: str, alert: RaisedAlert, received: float) -> None:
-    if _open(db, key, _day_of(alert.raised.timestamp()), alert.tags, received):
+    if _open(db, key, _day_of(alert.raised.timestamp()), alert.tags, received, retags=False):
         count_verdict(db, key, alert)
     if alert.incident:
         ledger.keep_open(db, key, f"incident {alert.incident.id}", received)
@@ -51,7 +53,7 @@ def count_incident(db: Db, key: str, incident: TrackedIncident) -> None:
     if incident.ended == "recovered":
         facts.add(("recovered", ""))
     if incident.ended == "handled" and incident.ended_at:
-        seconds = max((incident.ended_at - incident.opened).total_seconds(), 0)
+        seconds = max((incident.ended_at - incident.alerted).total_seconds(), 0)
         facts.add(("handled", f"{round(seconds):.2g}"))  # few enough values to keep, for any period's median
     ledger.enter(db, key, day, item, facts)
     for kind in ("conversations", "needed_someone"):
@@ -63,8 +65,8 @@ def topics_in(db: Db, key: str) -> list[str]:
     return sorted({name for _, name in ledger.facts_under(db, key, "topic ")})
 
 
-def _open(db: Db, key: str, day: str, tags: Tags, received: float) -> bool:
-    return _TRIAL not in tags.items() and ledger.open_day(db, key, day, tags, received)
+def _open(db: Db, key: str, day: str, tags: Tags, received: float, retags: bool) -> bool:
+    return _TRIAL not in tags.items() and ledger.open_day(db, key, day, tags, received, retags)
 
 
 def _count_once_a_day(db: Db, key: str, day: str, fact: ledger.Fact) -> None:

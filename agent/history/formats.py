@@ -60,12 +60,12 @@ def _statements(name: str) -> Iterator[str]:
 
 
 def _find_incidents(db: Db) -> None:
-    query = "SELECT events.*, handled_event FROM events JOIN conversations USING (key) WHERE type = ?"
-    for row in db.execute(f"{query} ORDER BY seq", (ALERT,)).fetchall():
+    query = "SELECT events.*, handled_event, handled_message FROM events JOIN conversations USING (key)"
+    for row in db.execute(f"{query} WHERE type = ? ORDER BY seq", (ALERT,)).fetchall():
         alert = queries.raised_alert(row["json"], row["received"])
         incidents.follow(db, row["key"], alert, row["seq"])
         if row["seq"] <= row["handled_event"]:
-            incidents.mark_handled(db, row["key"], None, alert.raised)
+            incidents.mark_handled(db, row["key"], None, alert.raised, row["handled_message"])
 
 
 def _import_states(db: Db, path: Path) -> None:

@@ -1,15 +1,16 @@
 """Each person's incidents, as the alerts tell them and as people mark them."""
 
 import hashlib
-from datetime import datetime
+from datetime import UTC, datetime
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agent.engine.analysis import Incident
 from agent.engine.rules.rule import urgency
 from agent.history.counting import count_incident
 from agent.history.marks import Db
+from agent.history.people import brief_of
 from agent.history.shapes import Closing, RaisedAlert, TrackedIncident
 
 _decode = msgspec.json.Decoder(TrackedIncident).decode
@@ -38,30 +39,26 @@ def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
     # A person has one incident at a time. Another is open only if the engine has lost sight of it.
     for other in open_in(db, key):
         if other.id != step.id and (other.role, other.person_id) == (step.role, step.person_id):
-            _end(db, key, other, step.ended or "replaced", alert.raised)
+            _end(db, key, other, step.ended or "replaced", alert.raised, last_message(db, key))
     known = find(db, key, step.id)
     if step.ended:
         query = "SELECT 1 FROM incidents WHERE key = ? AND id = ? AND is_reopened"
         if known and not known.ended and not db.execute(query, (key, step.id)).fetchone():
-            _end(db, key, known, step.ended, alert.raised)
+            _end(db, key, known, step.ended, alert.raised, last_message(db, key))
     elif known and step.step == "eased":
         _update(db, key, replace(known, severity=step.severity, reasons=step.reasons, updated=alert.raised))
     else:
+        (received,) = db.execute("SELECT received FROM events WHERE seq = ?", (seq,)).fetchone()
         incident = TrackedIncident(
-            id=step.id,
+            **asdict(brief_of(step, alert.message_id)),
             conversation_id=alert.conversation_id,
-            person=step.person,
-            person_id=step.person_id,
-            role=step.role,
-            severity=step.severity,
-            reasons=step.reasons,
             summary=alert.summary,
             alert_id=alert.id,
-            message_id=alert.message_id,
             cause=alert.cause or (known.cause if known else None),
             risk=alert.risk,
             tags=alert.tags,
             opened=known.opened if known else alert.raised,
+            alerted=known.alerted if known else datetime.fromtimestamp(round(received, 3), UTC),
             updated=alert.raised,
         )
         query = "REPLACE INTO incidents (key, id, event, is_open, json) VALUES (?, ?, ?, 1, ?)"
@@ -69,16 +66,18 @@ def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
         count_incident(db, key, incident)
 
 
-def mark_handled(db: Db, key: str, incident_id: str | None, at: datetime) -> None:
+def mark_handled(db: Db, key: str, incident_id: str | None, at: datetime, up_to: int) -> None:
+    """`up_to` is the `seq` of the last message that is dealt with."""
     for incident in open_in(db, key):
         if incident_id in (None, incident.id):
-            _end(db, key, incident, "handled", at)
+            _end(db, key, incident, "handled", at, up_to)
 
 
-def reopen(db: Db, key: str, incident_id: str | None) -> None:
-    """Undo "handled" for one incident, or for those that were handled last."""
+def reopen(db: Db, key: str, incident_id: str | None, since: int) -> None:
+    """Undo "handled" for one incident, or for those that were handled last, if not before message `since`."""
     busy = {(incident.role, incident.person_id) for incident in open_in(db, key)}
-    handled = [incident for incident in ended_in(db, key) if incident.ended == "handled"]
+    rows = db.execute("SELECT json FROM incidents WHERE key = ? AND handled_message >= ?", (key, since))
+    handled = [it for row in rows if (it := _decode(row["json"])).ended == "handled"]
     last = max((incident.ended_at for incident in handled if incident.ended_at), default=None)
     for incident in handled:
         is_meant = incident.id == incident_id if incident_id else incident.ended_at == last
@@ -86,6 +85,10 @@ def reopen(db: Db, key: str, incident_id: str | None) -> None:
             _update(db, key, replace(incident, ended=None, ended_at=None))
             query = "UPDATE incidents SET is_reopened = 1, handled_message = 0 WHERE key = ? AND id = ?"
             db.execute(query, (key, incident.id))
+
+
+def last_message(db: Db, key: str) -> int:
+    return int(db.execute("SELECT max(seq) FROM messages WHERE key = ?", (key,)).fetchone()[0] or 0)
 
 
 def handled_until(db: Db, key: str) -> dict[tuple[str, str], int]:
@@ -128,13 +131,11 @@ def gravest_first(incidents: list[TrackedIncident]) -> list[TrackedIncident]:
     return sorted(incidents, key=lambda it: (urgency(it.severity), it.risk or 0, it.updated), reverse=True)
 
 
-def _end(db: Db, key: str, incident: TrackedIncident, ending: Closing, at: datetime) -> None:
+def _end(db: Db, key: str, incident: TrackedIncident, ending: Closing, at: datetime, up_to: int) -> None:
     _update(db, key, replace(incident, ended=ending, ended_at=at))
     if ending == "handled":
         db.execute(
-            "UPDATE incidents SET handled_message = (SELECT coalesce(max(seq), 0) FROM messages)"
-            " WHERE key = ? AND id = ?",
-            (key, incident.id),
+            "UPDATE incidents SET handled_message = ? WHERE key = ? AND id = ?", (up_to, key, incident.id)
         )
 
 

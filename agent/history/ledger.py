@@ -26,12 +26,12 @@ _HORIZON = "counted until"
 _decode_facts = msgspec.json.Decoder(list[Fact]).decode
 
 
-def open_day(db: Db, key: str, day: str, tags: Tags, received: float) -> bool:
+def open_day(db: Db, key: str, day: str, tags: Tags, received: float, retags: bool) -> bool:
     """False for a record from before the ledger's memory, which a rewound Kafka may bring a second time."""
     row = _day(db, key, day)
     if not row and received < mark(db, _HORIZON):
         return False
-    encoded = msgspec.json.encode(tags)
+    encoded = row["tags"] if row and not retags else msgspec.json.encode(tags)
     if row and row["tags"] != encoded:
         before, now, facts = _splits(row["tags"]), _splits(encoded), _facts_of_day(db, key, day)
         _add(db, day, before - now, facts, -1)

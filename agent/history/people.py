@@ -4,6 +4,9 @@ from array import array
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from agent.engine.analysis import Incident
 from agent.engine.moods import Mood
 from agent.engine.rules.matching import SURE_OF_CAUSE
 from agent.engine.rules.rule import urgency
@@ -35,6 +38,12 @@ class Company(NamedTuple):
         return bool(helped) and is_mended and not self.ended_unhappy
 
 
+def brief_of(step: Incident, message_id: str) -> IncidentBrief:
+    """An incident as the alert on this message left it."""
+    fields = {name: getattr(step, name) for name in IncidentBrief.__struct_fields__ if name != "message_id"}
+    return IncidentBrief(**fields, message_id=message_id)
+
+
 def summarise(
     messages: Iterable[Said],
     incidents: Sequence[IncidentBrief],
@@ -44,11 +53,14 @@ def summarise(
     """Messages and incidents come oldest first. `handled` holds the ids of messages that were dealt with.
 
     A live conversation is summed up by how it stands. `looking_back` sums one up by its worst moment,
-    so an incident that has ended still counts.
+    so a person's gravest incident counts although it has ended, and their last says how it ended for them.
     """
     chosen: dict[_Key, IncidentBrief] = {}
-    for incident in sorted(incidents, key=lambda it: (looking_back * urgency(it.severity), not it.ended)):
-        chosen[incident.role, incident.person_id] = incident
+    for incident in sorted(incidents, key=lambda it: not it.ended):
+        earlier = chosen.get(key := (incident.role, incident.person_id))
+        if looking_back and earlier and urgency(earlier.severity) > urgency(incident.severity):
+            incident = replace(earlier, ended=incident.ended)
+        chosen[key] = incident
     # Someone's incident stays in view when they have long been silent.
     writers = {key: _Writer(it, looking_back) for key, it in chosen.items() if looking_back or not it.ended}
     for message in messages:

@@ -115,6 +115,15 @@ def messages_by(db: Db, key: str, role: str, person_id: str, latest: int) -> dic
     return _in_order(db.execute(query, (key, person_id, role, latest)).fetchall()[::-1])
 
 
+def last_words_of_users(db: Db, key: str, users: int) -> dict[int, TranscriptMessage]:
+    """By `seq`, of the users who wrote last."""
+    query = (
+        "SELECT * FROM messages WHERE seq IN (SELECT max(seq) FROM messages"
+        " WHERE key = ? AND role = 'user' GROUP BY speaker_id ORDER BY 1 DESC LIMIT ?)"
+    )
+    return {row["seq"]: _message(row) for row in db.execute(query, (key, users))}
+
+
 def speakers(db: Db, key: str, limit: int) -> list[str]:
     query = (
         "SELECT speaker FROM messages WHERE key = ? GROUP BY speaker"

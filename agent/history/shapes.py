@@ -29,7 +29,10 @@ class IncidentBrief(msgspec.Struct, kw_only=True):
 
 
 class TrackedIncident(IncidentBrief, kw_only=True):
-    """One person's incident. `summary` is the sentence of its alert `alert_id`; `risk` is theirs now."""
+    """One person's incident. `summary` is the sentence of its alert `alert_id`; `risk` is theirs now.
+
+    `opened` is by its message's timestamp, and `alerted` is when its first alert came, by the server's clock.
+    """
 
     conversation_id: str
     summary: str
@@ -38,6 +41,7 @@ class TrackedIncident(IncidentBrief, kw_only=True):
     risk: float | None
     tags: Tags
     opened: datetime
+    alerted: datetime
     updated: datetime
     ended_at: datetime | None = None
 

@@ -43,17 +43,21 @@ def refresh(db: Db, keys: Iterable[str]) -> None:
 def mark_handled(db: Db, control: Handled, at: float) -> None:
     """Shown at once, and also when the engine no longer knows the incident."""
     key = key_of(control.conversation_id)
-    incidents.mark_handled(db, key, control.incident, queries.moment(at))
-    _set_handled(db, key, 0 if incidents.open_in(db, key) else queries.last_seq(db, "messages"))
+    up_to = incidents.last_message(db, key)
+    incidents.mark_handled(db, key, control.incident, queries.moment(at), up_to)
+    _set_handled(db, key, control.incident, up_to)
 
 
 def undo_handled(db: Db, conversation_id: str, incident_id: str | None = None) -> None:
-    incidents.reopen(db, key_of(conversation_id), incident_id)
-    _set_handled(db, key_of(conversation_id), 0)
+    key = key_of(conversation_id)
+    row = db.execute("SELECT handled_message FROM conversations WHERE key = ?", (key,)).fetchone()
+    incidents.reopen(db, key, incident_id, since=row[0] if row and not incident_id else 0)
+    _set_handled(db, key, incident_id, 0)
 
 
-def _set_handled(db: Db, key: str, last_message: int) -> None:
-    db.execute("UPDATE conversations SET handled_message = ? WHERE key = ?", (last_message, key))
+def _set_handled(db: Db, key: str, incident_id: str | None, up_to: int) -> None:
+    if not incident_id:  # one person's incident says nothing about the others
+        db.execute("UPDATE conversations SET handled_message = ? WHERE key = ?", (up_to, key))
     count_up(db, "alerts")
     refresh(db, [key])
 
@@ -77,7 +81,7 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
         revision=count_up(db, "revision"),
         updated=queries.moment(min(max(written, 0), row["updated"])),
         level=company.level,
-        handled=company.level == "calm" and min(latest, default=1) <= last_handled,
+        handled=company.level == "calm" and any(it.message_id in handled for it in latest.values()),
         turns=max([len(latest), *(message.turn or 0 for message in latest.values())]),
         tags=msgspec.json.decode(row["tags"]),
         topics=counting.topics_in(db, key),
@@ -100,9 +104,16 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
 
 
 def _earlier_messages(db: Db, key: str, of: Iterable[TrackedIncident], latest: _Messages) -> _Messages:
-    """In a busy group, those who need someone soon drop out of the latest messages."""
+    """Those who need someone soon drop out of a busy group's latest messages.
+
+    So do the users who give it its title, once one writer or a bot has gone on for long.
+    """
+    if len(latest) < _SUMMARISED:
+        return {}
     theirs: _Messages = {}
-    for incident in of if len(latest) == _SUMMARISED else ():
+    if len({it.speaker_id for it in latest.values() if it.role == "user"}) < 2:
+        theirs |= queries.last_words_of_users(db, key, 2)
+    for incident in of:
         theirs |= queries.messages_by(db, key, incident.role, incident.person_id, _THEIR_MESSAGES)
     return {seq: theirs[seq] for seq in sorted(theirs.keys() - latest.keys())}
 

@@ -11,6 +11,7 @@ from agent.engine.analysis import Alert
 from agent.engine.engine import Outcome
 from agent.engine.messages import Tags
 from agent.engine.rules.rule import urgency
+from agent.history.people import brief_of
 from agent.history.shapes import IncidentBrief, Said
 from agent.replay.recording import temporary_database
 
@@ -63,17 +64,17 @@ class Conversations:
             self.model = analysis.model
             self.tag_names.update(analysis.tags)
             (number,) = execute(_COUNT, (message.conversation_id, encode(analysis.tags))).fetchone()
-            kept = Replayed(
-                message_id=message.message_id,
-                speaker=message.speaker,
-                speaker_id=message.person_id,
-                role=message.role,
-                text=message.text,
-                emotion=replace(analysis.emotion, scores={}),
-                cause=analysis.cause and replace(analysis.cause, scores={}),
-                turn=analysis.turn,
-                timestamp=message.timestamp,
-            )
+            kept = {  # a `Replayed`, without what it works out when it is read
+                "message_id": message.message_id,
+                "speaker": message.speaker,
+                "speaker_id": message.person_id,
+                "role": message.role,
+                "text": message.text,
+                "emotion": replace(analysis.emotion, scores={}),
+                "cause": analysis.cause and replace(analysis.cause, scores={}),
+                "turn": analysis.turn,
+                "timestamp": message.timestamp,
+            }
             execute("INSERT INTO messages VALUES (?, ?)", (number, encode(kept)))
             for alert in alerts:
                 execute("INSERT INTO alerts VALUES (?, ?)", (number, encode(alert)))
@@ -100,15 +101,7 @@ def incidents_of(alerts: Sequence[Alert]) -> list[IncidentBrief]:
             continue
         known = incidents.get(step.id)
         if not known or (step.step == "worse" and urgency(step.severity) >= urgency(known.severity)):
-            incidents[step.id] = IncidentBrief(
-                id=step.id,
-                person=step.person,
-                person_id=step.person_id,
-                role=step.role,
-                severity=step.severity,
-                reasons=step.reasons,
-                message_id=alert.message_id,
-            )
+            incidents[step.id] = brief_of(step, alert.message_id)
         incident = incidents[step.id]
         incident.reasons = tuple(dict.fromkeys([*incident.reasons, *(known or step).reasons, *step.reasons]))
         incident.ended = step.ended

@@ -170,3 +170,37 @@ def test_someone_who_says_that_it_is_resolved_is_not_watched_while_their_risk_li
     script = Script().say("c", "Still broken", "anger", risk=0.45)
     script.say("c", "Works now", signals={"resolved": 0.9}, risk=0.4).record(db)
     assert queue(db) == [("c", "calm")]
+
+
+def test_handling_one_person_leaves_someone_else_who_is_unhappy_in_the_queue(db):
+    script = Script().say("c", "Charged twice", "anger", speaker="bo", alert="critical")
+    script.say("c", "Mine too", "anger", speaker="cy").record(db)
+    handle(db, queries.transcript(db, "c").incidents[0].id)
+    assert (queue(db), queries.transcript(db, "c").speaker) == ([("c", "watch")], "cy")
+
+
+def test_handling_the_only_person_handles_the_conversation(db):
+    Script().say("c", "Charged twice", "anger", alert="critical").record(db)
+    handle(db, queries.transcript(db, "c").incidents[0].id)
+    assert queries.transcript(db, "c").handled
+    undo_handled(db, "c")
+    assert queue(db) == [("c", "critical")]
+
+
+def test_undoing_handled_does_not_bring_back_an_incident_that_was_handled_before(db):
+    script = Script().say("c", "Charged twice", "anger", alert="critical").record(db)
+    handle(db)
+    script.say("c", "And it is late", "sadness").record(db)
+    handle(db)
+    undo_handled(db, "c")
+    assert queue(db) == [("c", "watch")]
+
+
+@pytest.mark.parametrize(("speaker", "role"), [("bo", "user"), ("helper", "bot")])
+def test_a_group_stays_one_of_users_however_long_one_writer_goes_on(db, speaker, role):
+    script = Script().say("c", "Hi", speaker="cy").say("c", "Hi", speaker="bo")
+    for _ in range(30):
+        script.say("c", "And another thing", speaker=speaker, role=role)
+    script.record(db)
+    summary = queries.transcript(db, "c")
+    assert (summary.is_group, summary.speaker) == (True, "bo")

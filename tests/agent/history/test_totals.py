@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from agent.engine.controls import Handled
-from agent.engine.events import ALERT
+from agent.engine.events import ALERT, EMOTION
 from agent.history import corrections, queries, totals
 from agent.history.erasure import erase_now
 from agent.history.expiry import Limits, expire
@@ -182,3 +182,23 @@ def test_the_csv_has_a_column_for_each_reason_and_keeps_a_tag_as_text(db):
     Script().say("c", "Help", alert="warning", reason="legal", at=NOON, tags={"team": "=1+1"}).record(db)
     (row,) = csv.DictReader(io.StringIO(totals.as_csv(totals.totals(db, MONTH, "week", by="team").totals)))
     assert (row["start"], row["tag"], row["reason_legal"]) == ("2026-01-05", "'=1+1", "1")
+
+
+@pytest.mark.parametrize("skew", [-30 * DAY, -3600, 3600])
+def test_the_time_until_handled_runs_from_the_first_alert_whatever_the_senders_clock_says(db, skew):
+    arrival, script = NOON + DAY, Script()
+    for seconds, severity in ((0, "warning"), (100, "critical")):
+        written = datetime.fromtimestamp(arrival + seconds + skew).astimezone()
+        script.say("c", "Help", alert=severity, at=arrival + seconds, written=written)
+    script.record(db)
+    handle(db, "c", arrival + 300)
+    (total,) = totals.totals(db, Span(MONDAY - timedelta(30), MONTH.until), "all").totals
+    assert total.median_seconds_until_handled == 300
+
+
+def test_a_late_cause_or_alert_does_not_bring_back_earlier_tags(db):
+    script = Script().say("c", "Help", alert="warning", at=NOON, tags={"team": "triage"})
+    script.say("c", "On it", role="agent", at=NOON + 5, tags={"team": "billing"})
+    script.events.sort(key=lambda it: it[0].type != EMOTION)  # as Kafka's topics may bring them
+    script.record(db)
+    assert by(db, "team") == {"billing": 1}

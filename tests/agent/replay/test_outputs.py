@@ -103,3 +103,16 @@ def test_the_terminal_keeps_to_one_clock_and_shows_a_wait_at_its_own_time():
     second = say("c", "Anyone?", at=START + timedelta(minutes=1), alert="warning")
     second.alerts[0] = replace(second.alerts[0], time=START + timedelta(minutes=16))
     assert [line[:5] for line in shown([first, second]).splitlines()[2:5]] == ["19:00", "19:01", "19:16"]
+
+
+def test_someone_who_recovered_and_needed_someone_again_has_not_turned_around():
+    say, file = Chats().say, io.StringIO()
+    said = [
+        say("c", "I will sue", "anger", alert="critical"),
+        say("c", "That helps", alert="info"),
+        say("c", "Get me a manager", alert="warning"),
+    ]
+    with finished(said) as conversations:
+        write_conversations(file, conversations)
+    (row,) = rows_of(file)
+    assert (row["level"], row["turned_around"]) == ("critical", "0")
