@@ -63,6 +63,9 @@ class Note(NamedTuple):
     kind: str = ""  # of notes of one kind, only the first is told
     is_cause: bool = False  # should the file give no message, this is why
 
+    def about(self, name: str) -> "Note":
+        return self._replace(text=f"{name}: {self.text}")
+
 
 Items = Iterator[Draft | Skip | Note]
 
@@ -70,6 +73,7 @@ Items = Iterator[Draft | Skip | Note]
 class ReadError(UserError):
     def __init__(self, where: str, cause: str) -> None:
         super().__init__(printable(f"{where}: {cause}"))
+        self.cause = cause
 
 
 def printable(text: str) -> str:

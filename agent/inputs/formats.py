@@ -21,7 +21,7 @@ from agent.inputs.whatsapp import export as whatsapp
 
 
 class Format(NamedTuple):
-    """One that is JSON is read as chats, and recognised by the first chat and its first message."""
+    """One that is JSON is read as chats, and recognised by a chat's fields and one of its first messages."""
 
     read: Callable[[InputFile, ReadOptions], Items] | None = None
     recognise: Callable[[InputFile, ReadOptions], bool] | None = None
@@ -51,6 +51,7 @@ FORMATS = {
     "tsv": Format(kakaotalk.read_table),
     "transcript": Format(transcript.read, transcript.recognise, is_log=True),
 }
+_SEEN = 20  # messages, by which a platform is recognised
 _BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "this is an old or password-protected Office file; save it as .xlsx or CSV",
@@ -82,19 +83,31 @@ def read(file: InputFile, options: ReadOptions) -> tuple[str, Items]:
         yield from itertools.repeat(Skip.NO_TEXT, nulls)
 
     chats = filled(json_chats.chats_in(file, as_lines))
-    first = []
-    for chat in chats:
-        first.append(chat if (message := next(iter(chat.messages), None)) else chat._replace(messages=()))
-        if message or len(first) > 1000:
-            if message and name in ("json", "jsonl"):
-                name = _platform_of(chat.fields, message[1]) or ("chatlog" if chat.number else name)
-            break
+    first, seen = _first_messages(chats)
+    if seen and name in ("json", "jsonl"):
+        name = _platform_of(seen) or ("chatlog" if first[-1].number else name)
     return name, items(itertools.chain(first, chats))
 
 
-def _platform_of(chat: JsonObject, message: JsonObject) -> str | None:
-    tests = ((name, each.recognise_chat) for name, each in FORMATS.items())
-    return next((name for name, recognise in tests if recognise and recognise(chat, message)), None)
+def _first_messages(chats: Iterator[Chat]) -> tuple[list[Chat], list[tuple[JsonObject, JsonObject]]]:
+    """The chats that were taken, and some messages with their chat's fields. The very first may be a stub."""
+    taken: list[Chat] = []
+    seen: list[tuple[JsonObject, JsonObject]] = []
+    for chat in chats:
+        messages = [(chat.fields, message) for _, message in itertools.islice(chat.messages, _SEEN)]
+        taken.append(chat if messages else chat._replace(messages=()))
+        seen += messages
+        # A chat's list of messages does not outlast the next chat.
+        if (messages and chat.number) or len(seen) >= _SEEN or len(taken) > 1000:
+            break
+    return taken, seen
+
+
+def _platform_of(seen: list[tuple[JsonObject, JsonObject]]) -> str | None:
+    tests = [(name, each.recognise_chat) for name, each in FORMATS.items() if each.recognise_chat]
+    return next(
+        (name for chat, message in seen for name, recognise in tests if recognise(chat, message)), None
+    )
 
 
 def _recognised(file: InputFile, options: ReadOptions) -> str:

@@ -48,6 +48,8 @@ def known_role(label: str) -> Role | Skip | None:
     """The role that a file's own word stands for, such as "End-user" or "Light agent"."""
     if role := _ROLES.get(plain(label)):
         return role
+    if (role := _ROLES.get(plain(label).removesuffix("s"))) in ("user", "agent", "bot"):
+        return role
     if len(parts := words(label)) not in (2, 3) or parts[-1] in {"in", "out", "sent", "received"}:
         return None
     # The last word decides, but a "team member" and a "staff user" are staff.

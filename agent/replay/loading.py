@@ -1,5 +1,6 @@
 """Reads every file into a recording before the models start, so that a bad line costs no waiting."""
 
+import functools
 import zipfile
 import zlib
 from collections import Counter
@@ -98,6 +99,12 @@ class _Origin:
     format_name: str
     format: formats.Format
     head: str
+    number: int = 0  # how many files were read before it
+
+    @functools.cached_property
+    def file_name(self) -> str:
+        """For a conversation whose id an earlier file has too."""
+        return _file_name(PurePath(self.name)) if self.number else ""
 
 
 class _Loader:
@@ -116,9 +123,8 @@ class _Loader:
             file = replace(file)  # what it keeps of the text must not outlast it
             format_name, items = formats.read(file, self._options)
             head = "" if format_name == "xlsx" or file.parts else file.head
-            cause = self.load(
-                _Origin(file.name, file.title, format_name, formats.FORMATS[format_name], head), items
-            )
+            known, number = formats.FORMATS[format_name], self.tally.formats.total()
+            cause = self.load(_Origin(file.name, file.title, format_name, known, head, number), items)
             has_messages |= not cause
             if cause and (file.parts or format_name == "xlsx" or head.strip()):
                 causes.append((file.name, f"there are no messages, read as {format_name}: {cause}"))
@@ -187,11 +193,9 @@ class _Loader:
             )
             draft = draft._replace(time=None)
 
-        files_read = self.tally.formats.total()
-        file = origin.format_name if origin.format.has_parts else files_read
-        file_name = _file_name(PurePath(origin.name)) if files_read else ""
+        file = origin.format_name if origin.format.has_parts else origin.number
         conversation = self._recording.conversation(
-            name, () if self._options.merge else (file, draft.key), file_name
+            name, () if self._options.merge else (file, draft.key), origin.file_name
         )
         earlier_text = self._recording.add(
             conversation, draft, checked.tags, dates.read(draft.time, draft.where)
@@ -201,7 +205,7 @@ class _Loader:
             return None
         if earlier_text != draft.text:
             clash = f"two different messages of one conversation have the id {shown(draft.message_id)}"
-            if draft.id_is_guessed or (self._options.merge and files_read):
+            if draft.id_is_guessed or (self._options.merge and origin.number):
                 raise ReadError(
                     draft.where,
                     f"{clash}; give --id-column none, or --conversation-column if it names the conversation",

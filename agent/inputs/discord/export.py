@@ -12,8 +12,10 @@ from agent.inputs.files.file import InputFile
 from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
 from agent.inputs.people import SpeakerNames
+from agent.inputs.times.spelling import looks_like_a_time
 
-_CSV_COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
+_OLD_COLUMNS = {"author", "date", "content", "attachments"}
+_CSV_COLUMNS = {*_OLD_COLUMNS, "authorid", "reactions"}
 _RULE = "=" * 62
 _BANNER = re.compile(r"^={20,}\s*^Guild: (.*)\s^Channel: (.*)", re.MULTILINE)
 _FOOTER = re.compile(r"Exported [\d.,\s]+ message\(s\)")
@@ -46,6 +48,9 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
         is_thread = str(channel.get("type")).endswith("Thread")
         tags = tags_of(channel.get("category" if is_thread else "name"), guild.get("name"))
         for where, record in chat.messages:
+            if not record.get("author") and not record.get("content"):
+                yield Skip.NO_TEXT
+                continue
             draft = draft_of(shaped(record, Post, where, "a Discord message"), bridges, where)
             if isinstance(draft, Draft):
                 channel_id = channel.get("id") or str(record.get("channel_id", ""))
@@ -59,7 +64,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
 
 
 def recognise(file: InputFile, options: ReadOptions) -> bool:
-    return _is_csv(file) or bool(_BANNER.search(file.head[:2000]))
+    return _is_csv(file) or bool(_BANNER.search(file.head[:2000])) or _is_excerpt(file)
 
 
 def read(file: InputFile, options: ReadOptions) -> Items:
@@ -74,7 +79,19 @@ def read(file: InputFile, options: ReadOptions) -> Items:
 
 
 def _is_csv(file: InputFile) -> bool:
-    return any(names.issuperset(_CSV_COLUMNS) for names in table.top_rows(file))
+    return any(
+        _OLD_COLUMNS <= names <= _CSV_COLUMNS or names > _CSV_COLUMNS for names in table.top_rows(file)
+    )
+
+
+def _is_excerpt(file: InputFile) -> bool:
+    """Text without its banner: a time and a name on one line, and what was said below it."""
+    lines = file.head[:2000].strip().split("\n")
+    authors = [_AUTHOR.fullmatch(line.rstrip()) for line in lines[:-1]]
+    is_in_turns = bool(authors and authors[0] and lines[1].strip() and not _AUTHOR.match(lines[1]))
+    return is_in_turns and all(
+        looks_like_a_time(each[1]) and not re.search("[:：<\u200e]", each[2]) for each in authors if each
+    )
 
 
 def _read_text(file: InputFile) -> Items:

@@ -1,14 +1,16 @@
 """Turns rows of one layout into drafts. A JSON record is a row too: the values at its paths."""
 
 import re
+from collections.abc import Callable
 
-from agent.inputs.drafts import Draft, Note, Skip
+from agent.inputs.drafts import Draft, Note, ReadError, Skip
 from agent.inputs.fields import usual_names
 from agent.inputs.fields.doubts import doubts
 from agent.inputs.fields.layout import Layout
-from agent.inputs.fields.roles import Roles, Row
+from agent.inputs.fields.privacy import PrivateNotes
+from agent.inputs.fields.roles import Roles
 from agent.inputs.fields.sample import Sample
-from agent.inputs.fields.values import as_name, as_tags, as_text, as_time
+from agent.inputs.fields.values import Row, as_name, as_tags, as_text, as_time
 from agent.inputs.markup import html
 from agent.inputs.options import ReadOptions
 
@@ -16,19 +18,28 @@ _ROUNDED_ID = re.compile(r"\d[.,]\d++e\+\d+", re.IGNORECASE)
 
 
 class Columns:
-    """What the user should be told is added to `notes`, for the caller to take."""
+    """`tell` hears what the user should be told."""
 
-    def __init__(self, layout: Layout, options: ReadOptions, sample: Sample, notes: list[Note]) -> None:
-        self.layout, self._roles = layout, Roles(layout, options, notes)
+    def __init__(
+        self, layout: Layout, options: ReadOptions, sample: Sample, tell: Callable[[Note], object]
+    ) -> None:
+        self.layout, self._roles = layout, Roles(layout, options, tell)
+        has_no_notes = layout.is_ticket or options.columns.get("private", "").lower() == "none"
+        self._notes = (
+            None
+            if has_no_notes
+            else PrivateNotes(layout.header, layout.sample, layout.at.get("private"), layout.at["text"])
+        )
         self._id_is_guessed = not layout.header.is_one_of(layout.at.get("id"), ["messageid"])
         self._subject = layout.header.first(usual_names.SUBJECT) if layout.is_ticket else None
-        notes.append(Note(f"columns: {layout.describe()}{self._roles.describe()}"))
-        notes.extend(Note(text, kind=text) for text in doubts(layout, sample))
+        tell(Note(f"columns: {layout.describe()}{self._roles.describe()}"))
+        for note in doubts(layout.header, layout.at, sample):
+            tell(note)
 
     def draft(self, row: Row, where: str) -> Draft | Skip:
-        """Raises ValueError, with a cause that quotes nobody's text."""
+        """An error's cause quotes nobody's text."""
         cells = {field: row[place] for field, place in self.layout.at.items()}
-        if self._roles.is_private(row):
+        if self._notes and self._notes.holds(row):
             return Skip.PRIVATE
         text = html.plain_text(written := as_text(cells["text"]))
         if not text.strip() and self._subject is not None:
@@ -36,7 +47,7 @@ class Columns:
         if not text.strip():
             return Skip.MEDIA if "<img" in written or isinstance(cells["text"], list) else Skip.BLANK
         speaker, label = as_name(cells.get("speaker")), as_name(cells.get("role"))
-        if isinstance(role := self._roles.of(row, speaker, label), Skip):
+        if isinstance(role := self._roles.of(row, speaker, label, where), Skip):
             return role
         speaker_id = as_name(cells.get("speaker_id"))
         speaker = speaker or speaker_id or (label and self._roles.stand_in(row, role, label))
@@ -44,9 +55,10 @@ class Columns:
             return Skip.NO_SPEAKER
         conversation = as_name(cells.get("conversation"))
         if _ROUNDED_ID.fullmatch(conversation):
-            raise ValueError(
+            raise ReadError(
+                where,
                 f"a spreadsheet has rounded the conversation id to {conversation}, so conversations "
-                "would merge; export the ids as text"
+                "would merge; export the ids as text",
             )
         tags: dict[str, str] = {}
         for tag, place in self.layout.tags.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from agent.inputs.drafts import shown
 from agent.inputs.fields import usual_names as usual
 from agent.inputs.fields.header import Header
+from agent.inputs.fields.privacy import flag_columns
 from agent.inputs.fields.sample import Sample
 from agent.inputs.fields.tags import find_tags, tagged
 from agent.inputs.options import ReadOptions
@@ -43,6 +44,8 @@ class Layout:
         self._find_people()
         if not self.is_ticket:
             self._find("private", [*usual.PRIVATE, *usual.PUBLIC, *usual.VISIBILITY])
+            if "private" not in self.at and "private" not in options.columns:
+                self._put("private", next(flag_columns(names, self.sample), None))
         self.tags = find_tags(self.header, options.tags, [self.at.get("text"), self.at.get("speaker")])
 
     def problem(self) -> str | None:
@@ -112,11 +115,16 @@ class Layout:
 
     def _is_ticket(self) -> bool:
         """Whether a row is a whole ticket, whose requester is the one who writes."""
-        if not self.header.is_one_of(self.at.get("text"), [*usual.DESCRIPTION, *usual.SUBJECT]):
+        header, repeats = self.header, self._repeats(self.header.first(usual.TICKET))
+        has_writer = header.has([*_WRITERS, *usual.ROLE])
+        if header.is_one_of(self.at.get("text"), [*usual.DESCRIPTION, *usual.SUBJECT]):
+            return not (repeats and has_writer)
+        # A `Body` is a description too, beside a subject and nobody but the requester.
+        if not self.sample or not header.has(usual.SUBJECT) or not header.has(usual.REQUESTER):
             return False
-        return not (
-            self._repeats(self.header.first(usual.TICKET)) and self.header.has([*_WRITERS, *usual.ROLE])
-        )
+        is_named = bool({"speaker", "role", "conversation"} & self._options.columns.keys())
+        has_comments = header.has([*usual.ROLE_FLAGS, *usual.PRIVATE, *usual.PUBLIC, *usual.VISIBILITY])
+        return not (repeats or has_writer or is_named or has_comments or self._holding_roles() is not None)
 
     def _repeats(self, place: int | None) -> bool:
         return place is not None and self.sample.repeats(self.names[place])
@@ -141,7 +149,8 @@ class Layout:
         if "speaker" in self.at:
             stem = self.header.person_at(self.at["speaker"])
             self._find("speaker_id", [f"{stem}id"])
-            endings = ["role"] if by_requester else usual.ROLE_ENDINGS  # a customer's type may be "premium"
+            # A customer's type may be "premium".
+            endings = ["role"] if by_requester else [*usual.ROLE_ENDINGS, *usual.ROLE_FLAGS]
             self._find("role", ["role", *(stem + ending for ending in endings)])
         if not by_requester:  # or the role may be that of whoever touched the ticket last
             self._find("role", [*usual.ROLE, *usual.ROLE_FLAGS])

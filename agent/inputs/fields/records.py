@@ -11,8 +11,10 @@ from typing import Any
 import msgspec
 
 from agent.engine.messages import InvalidMessage, Message, check_size
-from agent.inputs.drafts import Draft, Note, Skip, printable, shown
+from agent.inputs.drafts import Draft, Note, ReadError, Skip, printable, shown
 from agent.inputs.fields.columns import Columns
+from agent.inputs.fields.doubts import doubts
+from agent.inputs.fields.header import Header
 from agent.inputs.fields.layout import Layout, option_of
 from agent.inputs.fields.roles import UnknownRole
 from agent.inputs.fields.sample import Sample
@@ -24,6 +26,7 @@ from agent.inputs.times.order import lone_time
 JsonObject = dict[str, Any]
 
 _OWN_FIELDS = {"conversation_id", "speaker", "text"}
+_ALL_OWN_FIELDS = frozenset(Message.__struct_fields__)
 _MAX_DEPTH, _MAX_VALUES, _LONGEST_KEY = 8, 2000, 100
 _WIDEST_OBJECT = 200  # more keys are data, such as who has read the message
 _MAX_TOLD = 10
@@ -40,11 +43,11 @@ class RecordMapping:
     def __init__(
         self, options: ReadOptions, tell: Callable[[Note], object], sample: Iterable[JsonObject] = ()
     ) -> None:
-        self._options, self._tell = options, tell
+        self._options, self._listener = options, tell
         self._sample = Sample([_flat(record) for record in sample])
         self._layout = functools.lru_cache(256)(self._find_layout)
         self._columns: dict[Layout, Columns] = {}
-        self._notes: list[Note] = []
+        self._own_shapes: set[tuple[str, ...]] = set()
         self._told: set[str] = set()
         self.never_found: list[tuple[str, str]] | None = None  # named by the user, and in no record yet
 
@@ -62,6 +65,8 @@ class RecordMapping:
             if isinstance(draft := self.draft(record, ""), Skip):
                 return draft
             timestamp = lone_time(draft.time, self._options) or default_time
+        except ReadError as error:
+            raise InvalidMessage(printable(error.cause)) from None
         except ValueError as error:
             raise InvalidMessage(printable(str(error))) from None
         if not (
@@ -78,24 +83,21 @@ class RecordMapping:
         return draft.settled(conversation, draft.message_id or default_id, timestamp)
 
     def draft(self, record: JsonObject, where: str) -> Draft | Skip:
-        """Raises ValueError, with a cause that quotes nobody's text."""
+        """An error's cause quotes nobody's text."""
         if record.keys() >= _OWN_FIELDS and not self._options.columns and self._options.tags is None:
             return self._own(record, where)
         values = _flat(record)
         if change := _change(values):
             return change
-        try:
-            layout, problem = self._layout(tuple(values))
-            if "text" not in layout.at:
-                self._notes.append(Note(f"records are skipped: {problem}", "no text", is_cause=True))
-                return Skip.NO_TEXT
-            if problem and not values[layout.names[layout.at["text"]]]:
-                return Skip.BLANK
-            if problem:
-                raise ValueError(problem)
-            return self._columns_of(layout, values).draft(list(values.values()), where)
-        finally:
-            self._pass_on_notes()
+        layout, problem = self._layout(tuple(values))
+        if "text" not in layout.at:
+            self._tell(Note(f"records are skipped: {problem}", "no text", is_cause=True))
+            return Skip.NO_TEXT
+        if problem and not values[layout.names[layout.at["text"]]]:
+            return Skip.BLANK
+        if problem:
+            raise ReadError(where, problem)
+        return self._columns_of(layout, values).draft(list(values.values()), where)
 
     def _find_layout(self, paths: tuple[str, ...]) -> tuple[Layout, str | None]:
         layout = Layout(paths, self._options, self._sample)
@@ -106,41 +108,50 @@ class RecordMapping:
             if len(self._columns) >= 256:
                 self._columns.clear()
             self._columns[layout] = Columns(
-                layout, self._options, self._sample or Sample([values]), self._notes
+                layout, self._options, self._sample or Sample([values]), self._tell
             )
             missing = layout.not_found()
             before = missing if self.never_found is None else self.never_found
             self.never_found = [each for each in before if each in missing]
-            self._notes.extend(
-                Note(f"a record has no {shown(name)} for {option_of(field)}") for field, name in missing
-            )
+            for field, name in missing:
+                self._tell(Note(f"a record has no {shown(name)} for {option_of(field)}"))
         return self._columns[layout]
 
-    def _pass_on_notes(self) -> None:
-        for note in self._notes:
-            name = "no text" if note.is_cause else note.text
-            if name not in self._told and (len(self._told) < _MAX_TOLD or note.is_cause):
-                self._told.add(name)
-                self._tell(note._replace(text=printable(note.text)))
-        self._notes.clear()
+    def _tell(self, note: Note) -> None:
+        name = "no text" if note.is_cause else note.text
+        if name not in self._told and (len(self._told) < _MAX_TOLD or note.is_cause):
+            self._told.add(name)
+            self._listener(note._replace(text=printable(note.text)))
+
+    def _tell_of_ignored(self, record: JsonObject) -> None:
+        """What moodwire's own format ignores may be the role or the time that the record lacks."""
+        if (shape := tuple(record)) in self._own_shapes or len(self._own_shapes) >= _MAX_TOLD:
+            return
+        self._own_shapes.add(shape)
+        values = _flat({key: value for key, value in record.items() if key not in _ALL_OWN_FIELDS})
+        lacks = [field for field, own in (("role", "role"), ("time", "timestamp")) if own not in record]
+        for note in doubts(Header(list(values)), {}, Sample([values]), lacks):
+            self._tell(note)
 
     def _own(self, record: JsonObject, where: str) -> Draft | Skip:
         """moodwire's own format is read as a worker reads it: nothing tidied, other fields ignored."""
         if record["text"] is None:
             return Skip.BLANK
+        if not record.keys() <= _ALL_OWN_FIELDS:
+            self._tell_of_ignored(record)
         ids: dict[str, Any] = {}
         for field in ("conversation_id", "speaker", "message_id", "speaker_id"):
             value = record.get(field)
             if type(value) in (str, int) and value != "":
                 ids[field] = str(value)
             elif field in _OWN_FIELDS or (value is not None and field == "message_id"):
-                raise ValueError(f"`{field}` must be a whole number or a string that is not empty")
+                raise ReadError(where, f"`{field}` must be a whole number or a string that is not empty")
         if not isinstance(record["text"], str):
-            raise ValueError("`text` must be a string")
+            raise ReadError(where, "`text` must be a string")
         label = str(record.get("role") or "user")
         role = chosen_role(label, self._options) or known_role(label)
         if not role and not self._options.agents and not self._options.bots:
-            raise UnknownRole([label])
+            raise UnknownRole(where, [label])
         if isinstance(role, Skip) or not record["text"].strip():
             return role if isinstance(role, Skip) else Skip.BLANK
         tags = record.get("tags")

@@ -1,50 +1,37 @@
-"""Whether a row is a user's, an agent's or a bot's, or a private note."""
+"""Whether a row is a user's, an agent's or a bot's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agent.engine.messages import Role
-from agent.inputs.drafts import Note, Skip, shown
+from agent.inputs.drafts import Note, ReadError, Skip, shown
 from agent.inputs.fields import usual_names as usual
 from agent.inputs.fields.layout import Layout
-from agent.inputs.fields.values import as_name, as_truth
+from agent.inputs.fields.values import Row, as_name, as_truth
 from agent.inputs.options import ReadOptions
-from agent.inputs.people import chosen_role, implied_role, known_role, plain, words
-
-_NOTES = {
-    "note",
-    "notes",
-    "internalnote",
-    "privatenote",
-    "internalcomment",
-    "privatecomment",
-    "worknotes",
-    "whisper",
-}
-_HIDDEN = {*_NOTES, "private", "internal"}  # which a column of any kind may say of a chat, not of a message
-
-Row = Sequence[object]
+from agent.inputs.people import chosen_role, implied_role, known_role, plain
 
 
-class UnknownRole(ValueError):
-    def __init__(self, labels: Sequence[str]) -> None:
+class UnknownRole(ReadError):
+    def __init__(self, where: str, labels: Sequence[str]) -> None:
         # What is too long for a role may be someone's text, and this may go to a log.
         first, *others = (shown(label) if len(label) <= 30 else "in this column" for label in labels)
         super().__init__(
+            where,
             f"the role {first} is not user, agent or bot"
             + (f", nor is {', '.join(others[:8])}" if others else "")
-            + "; name each role that is not a user's with --agent or --bot"
+            + "; name each role that is not a user's with --agent or --bot",
         )
 
 
 class Roles:
     """By the role column if there is one, else by the speaker's name and the ticket's people."""
 
-    def __init__(self, layout: Layout, options: ReadOptions, notes: list[Note]) -> None:
-        self._layout, self._options, self._notes = layout, options, notes
+    def __init__(self, layout: Layout, options: ReadOptions, tell: Callable[[Note], object]) -> None:
+        self._layout, self._options, self._tell = layout, options, tell
+        self._has_told = False
         header, place = layout.header, layout.at.get("role")
         self._labels = [] if place is None else layout.sample.labels(layout.names[place])
-        flags = (roles for name, roles in usual.ROLE_FLAGS.items() if header.is_one_of(place, [name]))
-        self._flag = next(flags, None)
+        self._flag = None if place is None else usual.flagged_roles(layout.names[place])
         # To Chatwoot and Help Scout, a "user" is one of the staff.
         said = set(map(plain, self._labels))
         has_agents = any(known_role(label) == "agent" for label in self._labels)
@@ -61,12 +48,6 @@ class Roles:
         ]
         self._as_assignee = _comparable(writer, self._assignee)
         self._is_bot = header.first(["isbot", f"{stem}isbot", f"{stem}bot"])
-        is_optional = layout.is_ticket or options.columns.get("private", "").lower() == "none"
-        self._kinds = [] if is_optional else list(header.find(usual.KIND))
-        private = layout.at.get("private")
-        self._flags_public = private is not None and (
-            header.is_one_of(private, usual.PUBLIC) or "public" in words(layout.names[private])
-        )
 
     def describe(self) -> str:
         if "role" in self._layout.at or self._layout.is_ticket:
@@ -77,19 +58,11 @@ class Roles:
             return f"; no role, so all but {self._layout.names[self._as_assignee[0][1]]} are users"
         return "" if self._options.agents else "; no role, so name any staff with --agent"
 
-    def is_private(self, row: Row) -> bool:
-        if (place := self._layout.at.get("private")) is not None:
-            flag = as_truth(row[place])
-            if plain(as_name(row[place])) in _HIDDEN if flag is None else flag != self._flags_public:
-                return True
-        return any(plain(as_name(row[place])) in _NOTES for place in self._kinds)
-
-    def of(self, row: Row, speaker: str, label: str) -> Role | Skip:
-        """Raises UnknownRole."""
+    def of(self, row: Row, speaker: str, label: str, where: str) -> Role | Skip:
         if self._is_bot is not None and as_truth(row[self._is_bot]):
             return "bot"
         if label:
-            return self._stated(label)
+            return self._stated(label, where)
         if (role := implied_role(speaker)) != "user" or self._layout.is_ticket:
             return role
         if is_requester := _matches(row, self._as_requester):
@@ -101,22 +74,24 @@ class Roles:
         place = {"user": self._requester[0], "agent": self._assignee[0], "bot": None}[role]
         return (place is not None and as_name(row[place])) or (role if self._flag else label)
 
-    def _stated(self, label: str) -> Role | Skip:
+    def _stated(self, label: str, where: str) -> Role | Skip:
         if self._flag and (flag := as_truth(label)) is not None:
             return self._flag[flag]
         if chosen := chosen_role(label, self._options):
             return chosen
         if role := known_role(label):
             return "agent" if self._users_are_staff and plain(label) == "user" else role
-        unknown = [
-            each
-            for each in dict.fromkeys([label, *self._labels])
-            if not known_role(each) and not chosen_role(each, self._options)
-        ]
-        if not self._options.agents and not self._options.bots:
-            raise UnknownRole(unknown)
-        listed = ", ".join(shown(each[:30]) for each in unknown[:8])
-        self._notes.append(Note(f"roles read as users, as --agent does not name them: {listed}", "roles"))
+        if not self._has_told:
+            unknown = [
+                each
+                for each in dict.fromkeys([label, *self._labels])
+                if not known_role(each) and not chosen_role(each, self._options)
+            ]
+            if not self._options.agents and not self._options.bots:
+                raise UnknownRole(where, unknown)
+            listed = ", ".join(shown(each[:30]) for each in unknown[:8])
+            self._tell(Note(f"roles read as users, as --agent does not name them: {listed}", "roles"))
+            self._has_told = True
         return "user"
 
 

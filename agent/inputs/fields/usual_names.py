@@ -4,6 +4,7 @@
 """
 
 from agent.engine.messages import Role
+from agent.inputs.people import plain
 
 
 def _joined(stems: str, endings: tuple[str, ...]) -> list[str]:
@@ -46,25 +47,19 @@ SPEAKER = [
     *"""absender sprecher verfasser autor remitente remetente auteur expéditeur автор 화자 보낸사람
         이름""".split(),
 ]
-REQUESTERS = (
-    "requester requestor customer contact reporter client caller visitor anfragender solicitante demandeur"
-)
+REQUESTERS = """requester requestor customer contact reporter client caller visitor ticketrequester
+    requestedby anfragender solicitante demandeur"""
 REQUESTER = _joined(REQUESTERS, (*NAME_ENDINGS, "email", "id"))
-OTHER_REQUESTER = "fullname suppliedname associatedcontact submitter submittername email".split()
+OTHER_REQUESTER = """fullname suppliedname associatedcontact submitter submittername raisedby reportedby
+    submittedby openedby email""".split()
 ASSIGNEES = "assignee assignedto agent owner"
 
 ROLE = """role speakerrole senderrole authorrole updaterrole userrole speakertype sendertype authortype
     usertype actortype participanttype participantrole direction messagedirection rolle rol rôle
     역할""".split()
-# The roles of false and true.
-ROLE_FLAGS: dict[str, tuple[Role, Role]] = {
-    **dict.fromkeys(
-        "inbound incoming isinbound isincoming iscustomer fromcustomer".split(), ("agent", "user")
-    ),
-    **dict.fromkeys(
-        "isagent isstaff fromagent outbound outgoing isoutbound isoutgoing".split(), ("user", "agent")
-    ),
-}
+_TRUE_OF_USERS = "inbound incoming isinbound isincoming iscustomer fromcustomer isenduser".split()
+_TRUE_OF_STAFF = "isagent isstaff fromagent outbound outgoing isoutbound isoutgoing".split()
+ROLE_FLAGS = (*_TRUE_OF_USERS, *_TRUE_OF_STAFF)
 
 TICKET = """conversationid conversation convid convoid conv dialogueid dialogid dialogue dialog chatid
     ticketid ticket ticketnumber ticketno ticketnummer iddelticket iddoticket idduticket issuekey sessionid
@@ -97,3 +92,10 @@ TAGS = {
         for name in "inbox channel department queue brand priority product language".split()
     },
 }
+
+
+def flagged_roles(name: str) -> tuple[Role, Role] | None:
+    """The roles of false and true in a column such as `inbound` or `Author is agent`."""
+    if (name := plain(name)).endswith(tuple(_TRUE_OF_USERS)):
+        return "agent", "user"
+    return ("user", "agent") if name.endswith(tuple(_TRUE_OF_STAFF)) else None

@@ -3,12 +3,15 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import datetime
 
 from agent.inputs.times.spelling import is_time_of_day
 
+Row = Sequence[object]
+
 _TRUTH = {
-    **dict.fromkeys("true t 1 yes y wahr ja vrai oui verdadero sí verdadeiro sim vero".split(), True),
+    **dict.fromkeys("true t 1 yes y x ✓ ✔ wahr ja vrai oui verdadero sí verdadeiro sim vero".split(), True),
     **dict.fromkeys("false f 0 no n falsch nein faux non falso não".split(), False),
 }
 _GUARDED = re.compile(r"'\s*+[=+\-@＝＋－＠]")

@@ -38,13 +38,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
     mapping = RecordMapping(options, notes.append, (each.record for each in first))
     has_conversations = None
     for number, (where, record, chat, key) in enumerate(itertools.chain(first, found), 1):
-        try:
-            draft = mapping.draft(record, where)
-        except ValueError as error:
-            raise ReadError(where, str(error)) from None
-        while notes:
-            note = notes.pop(0)
-            yield note._replace(text=f"{file.name}: {note.text}")
+        draft = mapping.draft(record, where)
         if isinstance(draft, Draft) and chat:
             draft = draft if draft.conversation else draft._replace(conversation=chat, key=key)
         elif isinstance(draft, Draft):
@@ -56,6 +50,7 @@ def read_chats(chats: Iterable[Chat], file: InputFile, options: ReadOptions) -> 
                 which = "this message" if has_conversations else "the first message, but not from this one"
                 raise ReadError(where, f"`conversation_id` is missing from {which}")
         yield draft
+    yield from (note.about(file.name) for note in notes)
     for field, name in mapping.never_found or ():
         raise ReadError(file.name, f"{option_of(field)} {shown(name)} is in no record")
 

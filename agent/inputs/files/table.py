@@ -92,7 +92,7 @@ def read_table(table: Table, options: ReadOptions, name: str, title: str) -> Ite
     for field, column in layout.not_found():
         raise ReadError(table.where, f"{option_of(field)} {shown(column)} is not among the columns")
     notes: list[Note] = []
-    columns = Columns(layout, options, table.sample, notes)
+    columns = Columns(layout, options, table.sample, notes.append)
     filled = [
         layout.at[field] for field in ("conversation", "date") if options.fill_down and field in layout.at
     ]
@@ -106,13 +106,7 @@ def read_table(table: Table, options: ReadOptions, name: str, title: str) -> Ite
         for place in filled:
             row[place] = row[place] if as_name(row[place]) else above[place]
         above = row
-        try:
-            draft = columns.draft(row, where)
-        except ValueError as error:
-            raise ReadError(where, str(error)) from None
-        while notes:
-            note = notes.pop(0)
-            yield note._replace(text=f"{name}: {note.text}")
+        draft = columns.draft(row, where)
         if isinstance(draft, Draft) and not draft.conversation:
             if "conversation" in layout.at:
                 raise ReadError(
@@ -122,7 +116,8 @@ def read_table(table: Table, options: ReadOptions, name: str, title: str) -> Ite
                 draft = draft._replace(conversation=f"{title}/{number}", key="-")
         yield draft
     if not number:
-        yield Note(f"{name}: there are no rows under the header", is_cause=True)
+        notes = [Note("there are no rows under the header", is_cause=True)]
+    yield from (note.about(name) for note in notes)
 
 
 def _header(rows: Sequence[Sequence[object]], options: ReadOptions) -> tuple[int, Layout]:

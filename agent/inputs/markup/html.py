@@ -6,15 +6,18 @@ from collections.abc import Mapping
 
 from agent.inputs.markup.blocks import fenced, quoted
 
-_BLOCKS = "p div br hr li ul ol table tr h1 h2 h3 h4 h5 h6 pre blockquote section article center dd dt"
-_STYLES = "a b i u s em strong span font code"
+_BLOCKS = "p div br hr li ul ol table tr h1 h2 h3 h4 h5 h6 pre blockquote section article center dd dt figure"
+_STYLES = "a b i u s em strong span font code mark sub sup strike del ins"
 _UNSEEN = "head style script title"
-_KNOWN = "|".join(f"{_BLOCKS} {_STYLES} {_UNSEEN} html body meta img td tbody o:p !doctype".split())
+_KNOWN = "|".join(f"{_BLOCKS} {_STYLES} {_UNSEEN} html body meta img td th thead tbody o:p !doctype".split())
 _TAG = rf"</?(?:{_KNOWN})(?:\s[^<>]*+)?/?>"
 _OPENS = re.compile(rf"\s*+(?:{_TAG}|<!--)", re.IGNORECASE)
 _ANY_TAG = re.compile(_TAG, re.IGNORECASE)
 # People write about <div> and <table>, but it is an editor that closes a paragraph or a style.
-_EDITORS = re.compile(rf"<br ?/?>|</(?:p|{'|'.join(_STYLES.split())})>|</div>\s*+\Z", re.IGNORECASE)
+_EDITORS = re.compile(
+    rf"<br(?:\s[^<>]*+)?/?>|</(?:p|{'|'.join(_STYLES.split())})>|</(?:div|[ou]l|table|blockquote)>\s*+\Z",
+    re.IGNORECASE,
+)
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z\d]{1,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});", re.ASCII)
 _SPACE = re.compile(r"[ \t\r\n\xa0]+")
 _IS_BLOCK, _IS_UNSEEN = frozenset(_BLOCKS.split()), frozenset(_UNSEEN.split())

@@ -14,6 +14,7 @@ from agent.inputs.files.json_chats import Chat, shaped
 from agent.inputs.options import ReadOptions
 
 _MEDIA = {"photos", "videos", "audio_files", "files", "gifs", "sticker", "share", "media"}
+_OWN_FIELDS = _MEDIA | {"sender_name", "timestamp_ms", "content", "reactions", "is_unsent", "call_duration"}
 _SPOKEN = {"generic", "share", "text", "link", "media"}
 # Meta writes its notices as if the person had sent them, with nothing to mark most of them.
 # In these patterns, NUL stands for the sender's name.
@@ -34,6 +35,7 @@ _NOTICE = re.compile(
         | (?:named\ the\ group | changed\ the\ (?:chat\ )?theme\ to | created\ a\ poll:
           | set\ \w+\ (?:own\ )?(?:nickname\ (?:for|to)|emoji\ to|quick\ reaction\ to)
           | missed\ a\ (?:video\ )?(?:call\ from|chat\ with)(?!\ me\b))\ .{1,200})\.
+      | (?:You|\0)\ unsent\ a\ message\.? | \0\ called\ you\. | This\ poll\ is\ no\ longer\ available\.
       | (?:The\ )?(?:[Vv]ideo|[Aa]udio)\ (?:call|chat)\ ended\.? | You\ are\ now\ connected\ on\ Messenger\.?
       | Say\ hi\ to\ your\ new\ Facebook\ friend,\ .{1,100}
       | You\ can\ now\ (?:message\ and\ call\ each\ other|call\ each\ other)\ and\ see\ info.{1,200}""",
@@ -59,7 +61,8 @@ class _Post(msgspec.Struct):
 def recognise_chat(chat: JsonObject, message: JsonObject) -> bool:
     if "senderName" in message:
         return "threadName" in chat
-    is_metas = "participants" in chat or "thread_path" in chat
+    is_bare = {"timestamp_ms"} <= message.keys() <= _OWN_FIELDS or "is_geoblocked_for_viewer" in message
+    is_metas = is_bare or "participants" in chat or "thread_path" in chat
     return is_metas and "sender_name" in message and bool({"timestamp_ms", "timestamp"} & message.keys())
 
 

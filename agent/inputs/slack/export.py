@@ -90,11 +90,14 @@ class _Workspace:
                 record = _unwrapped(record)
                 channel, name = _channel(record, chat.fields)
                 name = name or self._names.get(channel) or channel or title
-                replies = record.get("slackdump_thread_replies")
-                for each in (record, *(replies if isinstance(replies, list) else ())):
+                replies = _replies(record)
+                for each in (record, *replies):
+                    if not each.get("ts") and not each.get("text"):
+                        yield Skip.NO_TEXT
+                        continue
                     post = shaped(each, Post, where, "a Slack message")
                     if replies and not post.thread_ts:
-                        post.thread_ts = record["ts"]
+                        post.thread_ts = record.get("ts")
                     yield self._draft(post, where, name, channel or self._ids.get(name), channel or key)
 
     def _draft(self, post: Post, where: str, channel: str, channel_id: str | None, key: str) -> Draft | Skip:
@@ -116,6 +119,15 @@ def _channel(record: JsonObject, chat: JsonObject) -> tuple[str, str]:
     if isinstance(stated, dict):
         return str(stated.get("id") or ""), str(stated.get("name") or "")
     return str(stated or ""), str(chat.get("name") or chat.get("channel_name") or "")
+
+
+def _replies(record: JsonObject) -> list[JsonObject]:
+    """Those that a dump keeps inside their thread's first post. Slack's own `replies` only point to them."""
+    found = next(
+        filter(None, map(record.get, ("slackdump_thread_replies", "thread_replies", "replies"))), None
+    )
+    replies = [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    return [each for each in replies if not each.keys() <= {"user", "ts"}]
 
 
 def _unwrapped(record: JsonObject) -> JsonObject:

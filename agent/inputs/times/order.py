@@ -97,6 +97,10 @@ class DateOrder:
         own = self._courses["ymd"]
         others = [self._courses[order] for order in orders if order != "ymd"]
         is_better = all(other.steps_back > 1 or other.days > 20 * own.days for other in others)
+        # Canada and Sweden write 26-01-15, and a chat of one day has no run of days to show it.
+        is_dashed = re.match(r"\d\d-\d\d-", str(next(iter(self._doubts.values()))[1]))
+        if is_dashed and all(own.latest > other.latest and own.days <= other.days for other in others):
+            is_better = True
         return self._in_time_order and not own.steps_back and is_better
 
     def _narrow(self, readings: Readings, value: object, where: str) -> None:

@@ -20,6 +20,7 @@ _ZONE_HOURS = {
 }
 _ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d[T ]\d\d:", re.ASCII)
 _DATE = re.compile(r"(?<![\d:])(\d{1,4}) ?([./\-년年] ?)(\d{1,2}) ?[./\-월月] ?(\d{1,4})(?![\d:]) ?[.일日]?")
+_NAMED_MONTH = re.compile(r"(?:\d\d?[. -]+[^\W\d]{3,12}\.?|[^\W\d]{3,12}\.? \d\d?),?[ -]20\d\d")
 _CLOCK = re.compile(r"\d\d?(?::|\.(?=\d\d\b)| ?h ?)\d\d(?:[:.]\d\d)?")
 _ZONE = re.compile(rf"(?:(?<![A-Za-z])({'|'.join(_ZONE_HOURS)})|(?:UTC|GMT)? ?([+-])(\d\d?)(?::?(\d\d))?)$")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
@@ -31,12 +32,18 @@ def is_time_of_day(value: object) -> bool:
     """Whether it says the hour but not the day."""
     if isinstance(value, str):
         return bool(_TIME_OF_DAY.fullmatch(value.strip()))
-    return isinstance(value, time | timedelta)
+    return isinstance(value, (time, timedelta))
 
 
 def looks_like_a_time(text: str) -> bool:
     """By its shape alone. A bare number is more often an id."""
-    return len(text) < 40 and bool(_DATE.search(text) or (_CLOCK.search(text) and re.search(r"20\d\d", text)))
+    if len(text) >= 40:
+        return False
+    return bool(
+        _DATE.search(text)
+        or _NAMED_MONTH.fullmatch(text)
+        or (_CLOCK.search(text) and re.search(r"20\d\d", text))
+    )
 
 
 def read_time(value: object) -> datetime | Readings | None:

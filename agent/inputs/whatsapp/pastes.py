@@ -50,9 +50,7 @@ class Pastes:
         if not host or not host.stamped or not isinstance(host.start, Draft) or opens_a_chat(line.rest):
             return False
         if line.layout == self._layout and (
-            line.stamp[:8] == host.stamped.stamp[:8]
-            and not stamped(host.start.text)
-            and not line.is_bracketed
+            not line.is_bracketed and line.is_of_the_day_of(host.stamped) and not stamped(host.start.text)
         ):
             return False  # the same day, which is most lines
         if is_notice(host.start.text):

@@ -8,6 +8,7 @@ copied      [21:05, 31/01/2024] Ana: text
 Only the shape is known here. What its words and numbers mean is for `agent.inputs.times`.
 """
 
+import functools
 import re
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _STAMP = rf"(?:{_DAY})(?!\d){_WORDS}(?<!\d){_CLOCK}{_WORDS}|{_WORDS}{_CLOCK}{_WO
 _STAMPED = re.compile(
     rf"\[(?P<bracketed>{_STAMP})\]\s(?:-\s)?|(?=\w{{0,2}} ?\d)(?P<bare>{_STAMP})(?:\s[-–]\s|:\s)"
 )
+_DAY_OF_STAMP = re.compile(_DAY)
 _LONGEST = 100
 _SPACE = re.compile(r"\s")
 _WORD = re.compile(r"[^\W\d]\D*|\s")
@@ -34,11 +36,11 @@ class Stamped(NamedTuple):
     stamp: str
     is_bracketed: bool
     rest: str
+    layout: tuple[bool, str]  # the same for all lines that one phone wrote
 
-    @property
-    def layout(self) -> tuple[bool, str]:
-        """The same for all lines that one phone wrote."""
-        return self.is_bracketed, _NUMBER.sub("9", _WORD.sub("", self.stamp))
+    def is_of_the_day_of(self, other: "Stamped") -> bool:
+        day = _DAY_OF_STAMP.match(other.stamp)
+        return bool(day and self.stamp.startswith(other.stamp[: day.end() + 1]))
 
 
 def stamped(line: str) -> Stamped | None:
@@ -53,7 +55,8 @@ def stamped(line: str) -> Stamped | None:
     if len(bare) < len(start):  # the marks after the stamp say which words are WhatsApp's own
         for mark in DIRECTION_MARKS.finditer(start):
             end += mark.start() < end
-    return Stamped(found["bracketed"] or found["bare"], bool(found["bracketed"]), line[end:])
+    stamp, is_bracketed = found["bracketed"] or found["bare"], bool(found["bracketed"])
+    return Stamped(stamp, is_bracketed, line[end:], (is_bracketed, _NUMBER.sub("9", _WORD.sub("", stamp))))
 
 
 def step_back(before: str, after: str, is_one_layout: bool) -> timedelta:
@@ -66,6 +69,7 @@ def step_back(before: str, after: str, is_one_layout: bool) -> timedelta:
     return max(ones.values()) - min(usual) if ones and usual else timedelta.max
 
 
+@functools.lru_cache(16)  # each line is compared with the one above and the one below
 def _readings(stamp: str) -> dict[str, datetime]:
     try:
         found = read_time(stamp)

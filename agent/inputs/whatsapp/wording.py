@@ -91,12 +91,17 @@ _ENCRYPTED = re.compile(
 # Android's notices have no speaker, but a colon in one makes all before it look like a name.
 _OPEN_QUOTE = re.compile(r'(?:^|\s)"[^"]*$|“[^”]*$|„[^“”"]*$|«[^»]*$|[「『][^」』]*$')
 _EVENT = re.compile(
-    r"""[^(]*\s(?:added|changed|created|removed|joined|pinned|updated|añadió|añadiste|agregó
+    r"""[^(]*\s(?:added|changed|created|removed|joined|pinned|updated|deactivated|turned\ o(?:n|ff)
+      |añadió|añadiste|agregó
       |cambió|cambiaste|creó|creaste|uniste|adicionou|mudou|alterou|criou|entrou|ajoutée?|modifié|changé|créé
       |rejoint|aggiunto|cambiato|modificato|creato|heeft|hebt|dodał|zmienił|ekledi|değiştirdi|oluşturdu
       |(?:hat|hast|wurde|wurdest)\ (?:dich|den|die|das|diese[rn]?|eine[rn]?|zur?|von)
       |menambahkan|mengubah|membuat|добавила?|изменила?|создала?)\s""",
     re.VERBOSE,
+)
+_OF_A_COMMUNITY = re.compile(
+    r"Welcome to the (?:community|group)$"
+    r"|.*\s(?:gr(?:ou|u|oe)p|груп).*\s(?:commun|comuni|komunit|сообществ|спільнот|społeczno)"
 )
 _EVENT_WITHOUT_CAPITALS = re.compile(
     r"님이 .*(?:그룹|커뮤니티)|が.*(?:グループ|コミュニティ)|[已将將把].*(?:群组|群組|社群)"
@@ -119,7 +124,7 @@ def is_sentence(name: str) -> bool:
     small = sum(word[0].islower() for word in words)
     return bool(
         (len(words) >= 3 and _OPEN_QUOTE.search(name))
-        or (small >= 2 and _EVENT.match(name))
+        or (small >= 2 and (_EVENT.match(name) or _OF_A_COMMUNITY.match(name)))
         or (len(words) >= 8 and small >= 6 and not name[0].islower())
         or _EVENT_WITHOUT_CAPITALS.search(name)
     )

@@ -43,6 +43,35 @@ def test_a_private_note_is_counted_and_never_analysed(read, rows):
     assert (roles_and_texts(result), result.skipped) == ([ASKED, ANSWERED], {Skip.PRIVATE: 1})
 
 
+@pytest.mark.parametrize(
+    ("column", "public", "private"),
+    [
+        ("Is private note", "no", "yes"),
+        ("Internal?", "", "x"),
+        ("Comment is public", "true", "false"),
+        ("Customer visible", "Y", "N"),
+        ("Public/Private", "Public", "Private"),
+        ("Privacy", "public", "private"),
+        ("Privat", "nein", "ja"),
+        ("Visibility", "Everyone", "Staff only"),
+        ("Type", "Reply", "Internal"),
+        ("Activity", "Public reply", "Private note"),
+    ],
+)
+def test_a_private_note_is_known_by_its_columns_words_and_values(read, column, public, private):
+    rows = (f"7,M,user,{public}", f"7,S,agent,{private}", f"7,S,agent,{public}")
+    result = read("t.csv", ticket(f"Ticket,Author,Role,{column}", *rows))
+    assert (roles_and_texts(result), result.skipped) == ([ASKED, ANSWERED], {Skip.PRIVATE: 1})
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("Private channel", "true"), ("Privacy", "yes"), ("Note", "1"), ("Queue", "Internal")],
+)
+def test_what_is_said_of_something_else_makes_no_private_note(read, column, cell):
+    assert read("t.csv", f"user,text,{column}\nAna,Hi,{cell}\n").said == [("Ana", "Hi")]
+
+
 def test_a_private_chat_is_no_private_note_and_the_column_can_be_left_out(read):
     assert read("t.csv", "chat,user,type,text\n1,Ana,private,Hi\n").said == [("Ana", "Hi")]
     table = "chat,user,is_private,text\n1,Ana,true,Hi\n"
@@ -60,6 +89,8 @@ def test_a_private_chat_is_no_private_note_and_the_column_can_be_left_out(read):
         (("Ticket,Wer,Seite", "7,Maria,Kunde", "", "7,Sam,Mitarbeiter"), {"speaker": "Wer"}),
         (("Ticket,Wer,Seite", "7,Maria,Kunde", "", "7,Sam,Mitarbeiter"), {"speaker": "none"}),
         (("Ticket,Poster name,Poster kind", "7,M,buyer", "", "7,S,agent"), {"speaker": "Poster name"}),
+        (("Ticket,Author,Role", "7,Maria,End-users", "", "7,Sam,Agents"), {}),
+        (("Ticket,Poster,Poster is agent", "7,Maria,false", "", "7,Sam,true"), {"speaker": "Poster"}),
         (("Ticket,Requester,Assignee,Role", "7,Maria,Sam,end-user", "", "7,Maria,Sam,agent"), {}),
     ],
 )
@@ -90,6 +121,9 @@ def test_unknown_roles_are_all_named_and_those_left_as_users_are_told(read):
         ("Participant side", "A", "role"),
         ("is_from_me", "1", "role"),
         ("Who's who", "agent", "role"),
+        ("Poster is admin", "1", "role"),
+        ("Logged", "1768511100", "time"),
+        ("Posted", "5 Jan 2026", "time"),
         ("Logged", "2026-01-05 10:00", "time"),
         ("Event date (local)", "45000", "time"),
     ],
@@ -102,6 +136,21 @@ def test_a_column_that_looks_like_a_role_or_a_time_is_told_if_unused(read, colum
 def test_other_columns_raise_no_doubt(read):
     table = "user,text,time,sentiment,score,Response time (h)\nAna,Hi,2026-01-05 10:00,joy,3,2\n"
     assert "not used" not in read("t.csv", table).notes
+    assert "not used" not in read("t.csv", "user,text,Created by,Order id\nAna,Hi,Sam,1768511100\n").notes
+
+
+def test_a_role_or_time_that_our_own_format_ignores_is_told_and_can_be_chosen(read):
+    record = {
+        "conversation_id": 1,
+        "speaker": "Sam",
+        "text": "Hi",
+        "sender_type": "agent",
+        "sent": 1768511100,
+    }
+    notes = read("a.json", [record]).notes
+    assert '"sender_type" looks like a role' in notes and '"sent" looks like a time' in notes
+    assert read("a.json", [record], columns={"role": "sender_type"}).each("role") == ["agent"]
+    assert not read("a.json", [record | {"role": "agent", "timestamp": None}]).notes
 
 
 @pytest.mark.parametrize(
@@ -133,6 +182,11 @@ def test_other_columns_raise_no_doubt(read):
         ("Ticket ID,Name,Email,Description", "{n},{who},{who}@example.com,{text}", "Maria"),
         ("Ticket ID,Requester,Updater,Updater role,Description", "{n},{who},Sam,Agent,{text}", "Maria"),
         ("Ticket ID,Customer Name,Customer Type,Description", "{n},{who},Premium,{text}", "Maria"),
+        ("ID,Requester,Subject,Body", "{n},{who},Re,{text}", "Maria"),
+        ("Requester,Subject,Message", "{who},Re,{text}", "Maria"),
+        ("Number,Requested by,Description", "INC{n},{who},{text}", "Maria"),
+        ("Raised by,Description", "{who},{text}", "Maria"),
+        ("Ticket requester name,Ticket description", "{who},{text}", "Maria"),
         ("Ticket ID,Description", "{n},{text}", "1"),
         ("Id,Requester,Subject,Status", "{n},{who},{text},Open", "Maria"),
         ("Id,Requester,Subject,Description", "{n},{who},{text},", "Maria"),

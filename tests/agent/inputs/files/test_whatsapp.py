@@ -67,6 +67,7 @@ def test_each_locales_short_pattern_is_read_on_either_clock(read, name):
     ("stamps", "complaint"),
     [
         (["2082/9/21, 15:07"], "the year 2082 is of no calendar"),
+        (["26-01-15 15:07"], "--dates ymd if the year comes first"),
         (["26. 1. 15. 15:07"], "--dates ymd if the year comes first"),
         (["26/01/15 15:07", "26/01/16 15:07"], "--dates ymd if the year comes first"),
     ],
@@ -96,6 +97,14 @@ def test_pasted_lines_stay_in_their_message(read, own, text):
     assert (result.said, "pasted" in result.notes) == ([("Nora", text), ("Ben", "wow")], True)
 
 
+@pytest.mark.parametrize("day", ["2026-01-{}", "2026. 1. {}.", "20/01/20{}"])
+def test_a_paste_from_another_day_is_known_wherever_the_dates_differ(read, day):
+    today, earlier = day.format(26), day.format(13)
+    text = f"look\n{earlier} 09:12 - Shop: No refund"
+    chat = f"{today} 10:00 - Nora: {text}\n{today} 10:02 - Ben: wow\n"
+    assert read("chat.txt", chat).said == [("Nora", text), ("Ben", "wow")]
+
+
 @pytest.mark.parametrize(
     "second",
     [
@@ -121,6 +130,10 @@ def test_a_late_message_and_a_joined_export_are_no_paste(read, second):
         "Priya vous a ajouté à un groupe de la communauté : Orme",
         "Priya lade till dig i en grupp i communityn: Almgatan",
         "Priya님이 회원님을 커뮤니티의 그룹에 추가했습니다: 느릅",
+        "Вы вступили в группу сообщества: Вяз",
+        "Anda bergabung ke grup di komunitas: Elm",
+        "Welcome to the community: Elm Street",
+        "Priya deactivated the community: Elm Street",
         'You created group "Trip: Rome"',
         "Priya a renommé le groupe en « Voyage : Rome »",
     ],

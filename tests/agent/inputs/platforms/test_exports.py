@@ -104,6 +104,13 @@ def test_a_slackdump_folder_has_names_and_a_thread_once(tmp_path):
     assert result.messages[1].tags == {"channel": "help", "channel_id": "C1"}
 
 
+@pytest.mark.parametrize("key", ["slackdump_thread_replies", "thread_replies", "replies"])
+def test_slacks_replies_are_read_inside_their_post_and_pointers_to_them_are_not(read, key):
+    pointer = {"user": "U2", "ts": "1767607260.000100"}
+    result = read("a.json", {"messages": [{**POST, key: [pointer, None, {**pointer, "text": "Yes"}]}]})
+    assert (result.said, result.skipped) == ([("U1", "Hi 🎉"), ("U2", "Yes")], {})
+
+
 def test_a_slack_reply_asks_for_its_threads_first_post():
     news = slack.read(payloads.slack(thread_ts="1.5"), ACCOUNT)
     assert news.first_posts == [FirstPost("slack:C01", "1.5", "slack:C01:1.5")]
@@ -349,6 +356,25 @@ def test_discords_text_and_csv_leave_out_notices_and_attachments(read, stamp):
         assert (result.times, result.skipped[Skip.SYSTEM]) == (["2026-01-20T10:01:00+00:00"], 3)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "a.txt",
+            "[1/20/2026 10:01 AM] nora\nMy key: **broken**\n\n[1/20/2026 10:02 AM] bo\nLeft the group.\n",
+        ),
+        (
+            "a.csv",
+            "Author;Date;Content;Attachments;\nnora;20-Jan-26 10:01 AM;My key: **broken**;;\n"
+            "bo;20-Jan-26 10:02 AM;Left the group.;;\n",
+        ),
+    ],
+)
+def test_discords_text_without_its_banner_and_its_older_csv_are_known(read, name, content):
+    result = read(name, content)
+    assert (result.formats, result.said) == (["discord"], [("nora", "My key: broken")])
+
+
 def meta(*messages, path="inbox/chat_1"):
     records = [
         {"sender_name": "Zoë Li", "timestamp_ms": 1768903260000 - n, **each}
@@ -371,6 +397,7 @@ def meta(*messages, path="inbox/chat_1"):
         ({"content": "Zoë named the group Trip."}, Skip.SYSTEM),
         ({"content": "Zoë hat dich angerufen.", "call_duration": 0}, Skip.SYSTEM),
         ({"content": "Zoë hat Bo entfernt.", "users": [{"name": "Bo"}]}, Skip.SYSTEM),
+        ({"content": "Zoë unsent a message"}, Skip.SYSTEM),
         ({"is_unsent": True}, Skip.DELETED),
     ],
 )
@@ -388,6 +415,22 @@ def test_metas_download_joins_a_chats_parts_and_leaves_its_other_files(tmp_path)
     result = read_paths(tmp_path)
     assert (result.each("text"), set(result.each("conversation_id"))) == (["oldest", "old", "new"], {"Café"})
     assert "chat_2/message_1.json: no messages" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("platform", "record", "text"),
+    [
+        ("slack", POST, "Hi 🎉"),
+        ("discord", discord_post(content="**Hi**"), "Hi"),
+        ("telegram", {"type": "message", "from": "A", "date_unixtime": "1767607200", "text": ["Hi"]}, "Hi"),
+        ("messenger", json.loads(meta({"content": "😡"}))["messages"][0], "😡"),
+    ],
+)
+def test_a_platform_is_known_without_its_chats_fields_and_after_a_stub(read, platform, record, text):
+    records = [{"id": 1, "type": "message"}, record]
+    for content in (records, {"messages": records}, "\n".join(map(json.dumps, records))):
+        result = read("a.json", content)
+        assert (result.formats, result.each("text"), sum(result.skipped.values())) == ([platform], [text], 1)
 
 
 def test_messengers_encrypted_chats_are_read(read):

@@ -92,3 +92,10 @@ def test_html_becomes_what_a_reader_sees(written, plain):
 )
 def test_text_about_html_stays_as_it_is(text):
     assert html.plain_text(text) == text
+
+
+@pytest.mark.parametrize(
+    "written", ['Late<br class="x">again', "Late <ul><li>again</li></ul>", "<mark>Late</mark><br>again"]
+)
+def test_an_editors_tags_are_known_though_plain_text_comes_first(written):
+    assert html.plain_text(written) == "Late\nagain"
