@@ -140,7 +140,7 @@ class Analyser:
         concerns: list[tuple[dict[str, float], float | None]] = [({}, None)] * len(utterances)
         if network.risk:
             tone = network.risk.tone(own)
-            latest, gists = _trailing(network.risk.gists(topics, encoding.signals, tone), owners, gists)
+            latest, gists = _trailing(network.risk.gists(topics, tone), owners, gists)
             past, lengths = look_back(latest, same_speaker, earlier), [len(item.ids) for item in tokens]
             clues = Clues(encoding.signals, tone, past, self._tensor(lengths), company, states)
             concerns = self._assess(network.risk, clues, places, [memories[owner] for owner in owners])
@@ -191,17 +191,15 @@ class Analyser:
         self, risk: Risk, clues: Clues, places: Sequence[Place], memories: Sequence[Memory]
     ) -> list[tuple[dict[str, float], float | None]]:
         """Each utterance's signals, and its speaker's risk after it."""
-        logits, *changes = risk(clues)
-        signals, kept, added = (part.tolist() for part in (logits.sigmoid(), *changes))
-        burdens = []
-        for place, of, share, addition in zip(places, memories, kept, added, strict=True):
+        logits, gravities = risk(clues)
+        columns = logits.sigmoid().tolist(), gravities.tolist(), clues.tone[:, 0].tolist()
+        concerns: list[tuple[dict[str, float], float | None]] = []
+        for place, of, row, gravity, valence in zip(places, memories, *columns, strict=True):
+            signals = dict(zip(self.signals, row, strict=True))
             before = 0.0 if place.joins else of.burdens.get(place.slot, 0.0)
-            of.burdens[place.slot] = carried(before, share, addition)
-            burdens.append(of.burdens[place.slot])
-        return [
-            (dict(zip(self.signals, row, strict=True)), value)
-            for row, value in zip(signals, risk_of(torch.tensor(burdens)).tolist(), strict=True)
-        ]
+            of.burdens[place.slot] = carried(before, gravity, signals, valence, place.company)
+            concerns.append((signals, risk_of(of.burdens[place.slot])))
+        return concerns
 
     def _explain(self, ecrc: Ecrc, graphs: Windows) -> list[WindowReading]:
         emotions, causes, evidence = ecrc.explain(graphs)

@@ -6,6 +6,7 @@ import msgspec
 
 NOT_YET_SEEN = 0  # the slot that listens from the first turn; a newcomer starts from a copy of it
 COMPANY = 5  # how many facts `Place.company` has
+PEERS_ALONE = 3  # the place of one of them
 
 _AGENT, _BOT = "\0agent ", "\0bot "
 

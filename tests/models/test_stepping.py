@@ -7,6 +7,7 @@ import torch
 
 from models.analyser import Analyser
 from models.cosmic import _listen
+from models.risk import risk_of
 from models.speakers import Speakers
 from tests.support.bundles import write_tiny_bundle
 from training.cause import Graphs
@@ -14,7 +15,7 @@ from training.dialogues import Line
 from training.emotion import predict
 from training.encoded import Encoded
 from training.evaluation.systems import Served
-from training.risk import Histories, assess
+from training.risk import clues_of
 
 WORDS = ["order", "late", "great", "why", "broken", "thanks", "refund", "never", "again", "hello"]
 ANCHORED = {"first_message_alone": True, "stated_causes": True}
@@ -87,18 +88,15 @@ def test_served_risk_and_signals_equal_those_of_training(tmp_path, length, speak
     analyser = Analyser.load(write_tiny_bundle(tmp_path, signals=True, risk_from_states=True), "cpu")
     network, lines = analyser.network, dialogue(length, speakers)
     encoded = Encoded.of([lines], analyser.config, analyser.tokeniser, analyser.encoder, network.features)
-    histories = Histories.of(network, network.risk, encoded)
-    signals, risks = network.risk(histories.clues)[0].sigmoid(), {}
-    for rows in histories.speakers:
-        risks |= zip(
-            rows, assess(network.risk, histories.at(torch.tensor([rows])))[1][0].tolist(), strict=True
-        )
-    of_users = [risks[row] if line.role == "user" else None for row, line in enumerate(lines)]
+    logits, gravities = network.risk(clues_of(network, network.risk, encoded))
 
-    for readings in (analyser.advance([lines], [b""])[0][0], one_at_a_time(analyser, lines)):
+    at_once, stepped = analyser.advance([lines], [b""])[0][0], one_at_a_time(analyser, lines)
+    for readings in (at_once, stepped):
         served = torch.tensor([list(reading.signals.values()) for reading in readings])
-        torch.testing.assert_close(served, signals, atol=1e-3, rtol=0)
-        assert [reading.risk for reading in readings] == pytest.approx(of_users, abs=1e-3)
+        torch.testing.assert_close(served, logits.sigmoid(), atol=1e-3, rtol=0)
+    assert [it.risk for it in stepped] == pytest.approx([it.risk for it in at_once], abs=1e-3)
+    for line, reading, gravity in zip(lines, stepped, gravities.tolist(), strict=True):
+        assert reading.risk >= risk_of(gravity) - 1e-3 if line.role == "user" else reading.risk is None
 
 
 def test_a_conversation_is_read_the_same_beside_any_others(tiny_analyser):

@@ -104,7 +104,6 @@ def write_tiny_bundle(folder: Path, seed: int = 0, signals: bool = False, **arch
         network.emotion.lysm.recency.data.normal_()
         network.ecrc.cause.weight.data *= 30
         if network.risk:
-            network.risk.persists.weight.data.normal_(std=0.1)
             network.risk.jokes.weight.data.normal_(std=0.1)
     Bundle(config, {}, network, {"the": 0.5, "order": 3.0}).write(folder)
     return folder

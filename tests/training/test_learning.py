@@ -38,8 +38,7 @@ def start(tmp_path_factory):
     first, _, second = bundle.network.risk.weigh
     for layer in (bundle.network.ecrc.cause, bundle.network.emotion.correct, first, second):
         layer.weight.data.zero_()
-    first.weight.data[0, len(bundle.config.signals)] = second.weight.data[1, 0] = 2
-    second.bias.data[0] = -9
+    first.weight.data[0, len(bundle.config.signals)] = second.weight.data[0, 0] = 2
     bundle.write(folder)
     return folder
 

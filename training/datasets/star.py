@@ -36,7 +36,7 @@ def load(folder: Path, split: Split) -> list[Dialogue]:
 def load_unlabelled(folder: Path, split: Split) -> list[Dialogue]:
     """What the users wrote in the others, for a teacher to label."""
     others = (lines for lines, _ in dialogues(folder, split) if not _is_labelled(lines))
-    return [[Line(line.text) for line in lines if line.role == "user"] for lines in others]
+    return [[Line(line.text)] for lines in others for line in lines if line.role == "user"]
 
 
 def _lines(record: dict[str, Any]) -> Dialogue:
