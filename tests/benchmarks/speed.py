@@ -10,7 +10,7 @@ import asyncio
 import itertools
 import statistics
 import tempfile
-from functools import partial
+from functools import partial, partialmethod
 from pathlib import Path
 
 import msgspec
@@ -167,12 +167,28 @@ def long_conversations(engine, messages):
     print(f"  at turn 100, stepping is {again / step:.0f}x as fast as reading the whole dialogue again")
 
 
-async def state(name, engine, dialogues):
+class Workers(RedisStore):
+    """Does all again under other prefixes and over other connections, as so many workers would."""
+
+    def __init__(self, url, count):
+        super().__init__(url)
+        self._others = [RedisStore(url, f"moodwir{number}") for number in range(1, count)]
+
+    async def _by_all(self, action, *arguments):
+        return (await asyncio.gather(*(action(store, *arguments) for store in (self, *self._others))))[0]
+
+    load = partialmethod(_by_all, RedisStore.load)
+    save = partialmethod(_by_all, RedisStore.save)
+    clear_outboxes = partialmethod(_by_all, RedisStore.clear_outboxes)
+    close = partialmethod(_by_all, RedisStore.close)
+
+
+async def state(name, engine, dialogues, workers):
     """Each message of a batch is of another conversation, so each costs a read and a write."""
     messages = interleaved([dialogue[:24] for dialogue in sorted(dialogues, key=len)[-LIVE:]])
     turns = [list(batch) for _, batch in itertools.groupby(messages, lambda it: it.message_id)]
     with tempfile.TemporaryDirectory() as folder, RedisServer(folder, *SYNCED) as server:
-        store, client = RedisStore(server.url), client_of(server)
+        store, client = Workers(server.url, workers), client_of(server)
         processor = Processor(engine, store, Collector())
 
         def memory():
@@ -183,9 +199,9 @@ async def state(name, engine, dialogues):
         of_one, before = memory(), client.info()
         for number, batch in enumerate(turns[1:], 1):
             await processor.process(records_of(batch, number * LIVE))
-        after, count = client.info(), len(messages) - len(turns[0])
-        print(f"{name}: a conversation takes {of_one:,.0f} bytes of Redis after one message, ", end="")
-        print(f"and {memory():,.0f} after {len(turns)}")
+        after, count = client.info(), workers * (len(messages) - len(turns[0]))
+        print(f"{name}, with {workers} at work: a conversation takes {of_one:,.0f} bytes of Redis ", end="")
+        print(f"after one message, and {memory():,.0f} after {len(turns)}")
         await store.close()
 
     def each(*names):
@@ -251,8 +267,8 @@ def main(data, default, model, only, rounds):
         lone(engine, sets["MELD"])
         long_conversations(engine, sets["MELD"])
     if "state" in only:
-        for name, each in dialogues.items():
-            asyncio.run(state(name, engine, each))
+        for (name, each), workers in itertools.product(dialogues.items(), (1, 8)):
+            asyncio.run(state(name, engine, each, workers))
     if "stream" in only:
         through_kafka(engine, default, model, sets["MELD"])
 

@@ -47,7 +47,6 @@ def measure(
         }
     table: dict[str, dict[str, float]] = defaultdict(dict)
     for column, system in systems.items():
-        gives_labels = column != "VADER"
         is_ours, gives_labels = column in ours, column != "VADER"
         runs = _alerts(served, data, cases) if column == "moodwire" else []
         runs += [run(system, data) for run in _SIGNALS if is_ours and served.analyser.signals]
