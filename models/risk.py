@@ -14,7 +14,7 @@ ANGRY = ("anger", "disgust")
 
 # Chosen on real support chats. Learned from written ones, a burden fades too fast and anger outweighs all.
 _KEPT = 0.95  # of a burden, by a message that brings no relief
-_A_COMPLAINT = 0.38  # what a sure `struggling` adds
+_A_COMPLAINT = 0.42  # what a sure `struggling` adds
 _AMONG_PEERS = 0.3  # the share of that which counts where no staff are
 _CHEER = 0.3  # the relief of a happy message, against that of a sure `resolved`
 

@@ -36,6 +36,8 @@ class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reply_weight: float = 0.0  # of the side task: predict the emotion of the next line
     topic_weight: float = 0.0  # of the side task: reproduce the untuned encoder's vector
     after: str | None = None  # a built-in recipe, whose tuned encoder this one goes on from
+    # The share of its change to the weights that stays. Less forgets less (Wortsman et al. 2022).
+    kept: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
 
 
 class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

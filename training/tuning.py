@@ -125,6 +125,7 @@ def tune(
         guidance = guidance._replace(topics=topics - topics.mean(0))
 
     learned = model.learned()
+    initial = {name: weight.detach().clone() for name, weight in learned.items()}
     heads = [weight for name, weight in learned.items() if name.startswith("own.signals")]
     others = [weight for name, weight in learned.items() if not name.startswith("own.signals")]
     optimiser = torch.optim.AdamW([{"params": others}, {"params": heads}], betas=(0.9, 0.98), fused=True)
@@ -155,7 +156,11 @@ def tune(
             state |= {"step": step, "weights": learned, "optimiser": optimiser.state_dict()}
             checkpoints.save(state, checkpoint)
             saved = time.monotonic()
-    model.load_state_dict(state["best"], strict=False)
+    kept = {
+        name: initial[name].lerp(best.to(initial[name]), settings.kept)
+        for name, best in state["best"].items()
+    }
+    model.load_state_dict(kept, strict=False)
 
 
 def _precision(device: torch.device) -> torch.dtype:
