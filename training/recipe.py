@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from models.bundle import Bundle
+from models.bundle import DEFAULT, Bundle
 from models.config import Architecture, EncoderConfig
-from models.shipped import SHIPPED, locate
 from training.dialogues import TrainingError
 
 FOLDER = Path(__file__).parent / "recipes"
@@ -74,7 +73,7 @@ def read_recipe(name: str, start: Path | None = None) -> Recipe:
     try:
         fields = _fields(path)
         if start:
-            fields["start"] = str(locate(start).resolve())
+            fields["start"] = str(start.resolve())
         if isinstance(fields.get("start"), str):
             if fixed := {"encoder", "architecture"} & fields.keys():
                 raise TrainingError(
@@ -97,7 +96,7 @@ def _fields(path: Path) -> dict[str, Any]:
     fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     for key in ("start", "teacher"):
         if isinstance(bundle := fields.get(key), str):
-            fields[key] = str(SHIPPED.get(bundle) or (path.parent / bundle).resolve())
+            fields[key] = str(DEFAULT if bundle == "default" else (path.parent / bundle).resolve())
     encoder = fields.get("encoder")
     if isinstance(encoder, dict) and "name" in encoder:
         folder = path.parent / str(encoder["name"])
