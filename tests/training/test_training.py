@@ -57,6 +57,19 @@ def test_a_run_that_is_interrupted_ends_with_the_same_bundle(tmp_path, tiny_enco
     assert steps[:4] == [1, 2, 3, 3]
 
 
+def test_a_round_of_tuning_may_keep_only_a_share_of_its_change(tmp_path, tiny_encoder):
+    data = write_jsonl(tmp_path / "chats.jsonl", chats(40))
+
+    def change(kept):
+        recipe = write_recipe(tmp_path, tiny_encoder, BRIEF, tuning=f"rate = 2e-2\nkept = {kept}")
+        adapters = run_of(recipe, data, tmp_path / "work").adapters
+        return torch.cat([weight.flatten() for name, weight in adapters.items() if name.endswith(".up")])
+
+    whole = change(1)  # these weights start at zero
+    assert whole.abs().max() > 0.01
+    torch.testing.assert_close(change(0.5), whole / 2)
+
+
 def test_a_finished_run_neither_tunes_nor_encodes_again(trained, monkeypatch):
     monkeypatch.setattr("training.run.tune", None)
     encoded = []
