@@ -33,6 +33,11 @@ class Line(msgspec.Struct, frozen=True):
         return max(self.emotion, key=self.emotion.__getitem__)
 
     @property
+    def shown(self) -> set[str]:
+        """The signals that it has."""
+        return {name for name, value in self.signals.items() if value}
+
+    @property
     def is_labelled(self) -> bool:
         return bool(self.emotion or self.cause or self.signals)
 

@@ -35,9 +35,12 @@ def risk_dialogues(parts: Iterable[Part], chance: random.Random) -> list[Dialogu
     """
     dialogues = []
     for part in parts:
-        if any(line.risk is not None for dialogue in part.train for line in dialogue):
-            seen = [[_without_hostile(line) for line in dialogue] for dialogue in part.train]
-            dialogues += seen if part.source.tune else part.train * _UNSEEN_WEIGHT
+        if all(line.risk is None for dialogue in part.train for line in dialogue):
+            continue
+        if part.source.tune:
+            dialogues += [[_without_hostile(line) for line in dialogue] for dialogue in part.train]
+        else:
+            dialogues += part.train * _UNSEEN_WEIGHT
     return with_repeats(dialogues, chance)
 
 
@@ -92,7 +95,7 @@ def _least_risk(line: Line) -> float:
     """The risk that a line itself gives cause for. A calm complaint gives none: those add up."""
     if line.risk is None:
         return torch.nan
-    shown = {name for name, value in line.signals.items() if value} - {"repeating", "resolved"}
+    shown = line.shown - {"repeating", "resolved"}
     is_angry = not line.emotion or not line.emotion.keys().isdisjoint(ANGRY)
     is_distressed = "neutral" not in line.emotion and not line.cause.isdisjoint(LIFE_CAUSES)
     if line.risk < _GRAVE or not shown:

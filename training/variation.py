@@ -46,7 +46,7 @@ def buried_lines(lines: Sequence[Line], share: float, chance: random.Random) -> 
     Half as many have none, or length itself would come to mean trouble.
     """
     users = [line for line in lines if line.role == "user" and len(line.signals) == len(SIGNALS)]
-    shown = [(line, {name for name, value in line.signals.items() if value}) for line in users]
+    shown = [(line, line.shown) for line in users]
     calm = [line for line, names in shown if not names and "neutral" in line.emotion and not _is_short(line)]
     complaints = [line for line, names in shown if names == {"struggling"}]
     troubled = [line for line, names in shown if names and (line.risk or 0) >= 0.5]

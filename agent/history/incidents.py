@@ -1,7 +1,7 @@
 """Each person's incidents, as the alerts tell them and as people mark them."""
 
 import hashlib
-from datetime import UTC, datetime
+from datetime import datetime
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -11,7 +11,7 @@ from agent.engine.rules.rule import urgency
 from agent.history.counting import count_incident
 from agent.history.marks import Db
 from agent.history.people import brief_of
-from agent.history.shapes import Closing, RaisedAlert, TrackedIncident
+from agent.history.shapes import Closing, RaisedAlert, TrackedIncident, moment
 
 _decode = msgspec.json.Decoder(TrackedIncident).decode
 
@@ -58,7 +58,7 @@ def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
             risk=alert.risk,
             tags=alert.tags,
             opened=known.opened if known else alert.raised,
-            alerted=known.alerted if known else datetime.fromtimestamp(round(received, 3), UTC),
+            alerted=known.alerted if known else moment(received),
             updated=alert.raised,
         )
         query = "REPLACE INTO incidents (key, id, event, is_open, json) VALUES (?, ?, ?, 1, ?)"

@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -22,6 +22,7 @@ from agent.history.shapes import (
     Summary,
     Transcript,
     TranscriptMessage,
+    moment,
 )
 from agent.state.erasure import key_of
 
@@ -156,10 +157,6 @@ def events_after(
     matching = [row for row in rows if (not types or row["type"] in types) and key in (None, row["key"])]
     position = rows[-1]["seq"] if rows else seq
     return [Logged(row["seq"], row["type"], row["json"]) for row in matching], position
-
-
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
 def _message(row: sqlite3.Row) -> TranscriptMessage:

@@ -1,6 +1,6 @@
 """The JSON that the API answers with. The OpenAPI document is made from these classes."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal, get_args
 
 import msgspec
@@ -13,6 +13,10 @@ PlatformState = Literal["connecting", "connected", "refused", "webhook"]
 Level = Literal["critical", "warning", "watch", "calm"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 Closing = Ending | Literal["replaced"]  # by a later incident of the same person
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
 class IncidentBrief(msgspec.Struct, kw_only=True):

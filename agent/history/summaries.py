@@ -10,7 +10,7 @@ from agent.history import counting, incidents, queries
 from agent.history.attention import attention_of, rank_of
 from agent.history.marks import Db, count_up
 from agent.history.people import summarise
-from agent.history.shapes import Summary, TrackedIncident, TranscriptMessage
+from agent.history.shapes import Summary, TrackedIncident, TranscriptMessage, moment
 from agent.state.erasure import fingerprint, key_of
 
 _SUMMARISED = 24  # the latest messages, in which the person in most need is looked for
@@ -44,7 +44,7 @@ def mark_handled(db: Db, control: Handled, at: float) -> None:
     """Shown at once, and also when the engine no longer knows the incident."""
     key = key_of(control.conversation_id)
     up_to = incidents.last_message(db, key)
-    incidents.mark_handled(db, key, control.incident, queries.moment(at), up_to)
+    incidents.mark_handled(db, key, control.incident, moment(at), up_to)
     _set_handled(db, key, control.incident, up_to)
 
 
@@ -79,7 +79,7 @@ def _summary(db: Db, row: sqlite3.Row) -> Summary:
     summary = Summary(
         conversation_id=row["id"],
         revision=count_up(db, "revision"),
-        updated=queries.moment(min(max(written, 0), row["updated"])),
+        updated=moment(min(max(written, 0), row["updated"])),
         level=company.level,
         handled=company.level == "calm" and any(it.message_id in handled for it in latest.values()),
         turns=max([len(latest), *(message.turn or 0 for message in latest.values())]),

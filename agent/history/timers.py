@@ -7,7 +7,7 @@ import msgspec
 from agent.engine.controls import Tick, encode_input, ticks_for
 from agent.engine.events import Event
 from agent.history.marks import Db, mark
-from agent.history.queries import moment
+from agent.history.shapes import moment
 
 _AT_ONCE = 1000
 

@@ -16,7 +16,8 @@ from agent.history import counting, incidents, timers
 from agent.history.deliveries import Router
 from agent.history.erasure import blank_quotes, is_about_forgotten_message, is_forgotten_message, was_deleted
 from agent.history.marks import Db, count_up, mark
-from agent.history.queries import is_known, moment, raised_alert
+from agent.history.queries import is_known, raised_alert
+from agent.history.shapes import moment
 from agent.history.summaries import mark_handled, refresh, touch
 from agent.state.erasure import key_of, without_quotes
 

@@ -15,7 +15,7 @@ from agent.engine.messages import InvalidMessage, Message, Role, Tags
 from agent.history.deliveries import Router
 from agent.history.erasure import forget_late_message, is_forgotten_message, was_forgotten
 from agent.history.marks import Db
-from agent.history.queries import moment
+from agent.history.shapes import moment
 from agent.history.writing import record_events, record_failures, record_inputs
 from agent.state.erasure import key_of
 from agent.state.records import Record

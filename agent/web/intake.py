@@ -9,7 +9,8 @@ from prometheus_client import Counter
 
 from agent.engine.controls import Input
 from agent.engine.messages import InvalidMessage
-from agent.history.queries import is_known, kept_message, moment
+from agent.history.queries import is_known, kept_message
+from agent.history.shapes import moment
 from agent.inputs.platform import FirstPost, News
 from agent.inputs.platforms import PLATFORMS
 from agent.monitoring.logs import where_raised
