@@ -14,8 +14,8 @@ from torch import Tensor
 from models.config import FORMAT_VERSION, BundleConfig, migrated
 from models.errors import ModelError
 from models.network import Network
+from models.shipped import locate
 
-DEFAULT = Path(__file__).parent / "default"
 _FILES = ("adapters.safetensors", "network.safetensors", "idf.json", "bundle.json")
 
 
@@ -33,7 +33,7 @@ class Bundle:
 
     @classmethod
     def read(cls, folder: Path | None) -> "Bundle":
-        folder = folder or DEFAULT
+        folder = locate(folder)
         try:
             files = {name: (folder / name).read_bytes() for name in reversed(_FILES)}
             described = files["bundle.json"]

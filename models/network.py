@@ -41,6 +41,11 @@ class OwnHeads(nn.Module):
         """Of each signal, and last of the risk that the text shows alone."""
         return self.signals(vectors) if self.signals else vectors[..., :0]
 
+    def verdicts(self, vectors: Tensor) -> Tensor:
+        """All their logits in one row. A softmax ignores its logits' mean, so that is taken away."""
+        centred = [logits - logits.mean(-1, keepdim=True) for logits in self(vectors)]
+        return torch.cat([*centred, self.signal_logits(vectors)], -1)
+
 
 class Features(nn.Module):
     """What the conversation models read of one utterance. It is fitted before them, and frozen."""

@@ -42,9 +42,14 @@ def fit_topics(features: Features, vectors: Tensor, untuned: Tensor) -> None:
         untuned = torch.nn.functional.normalize(untuned, dim=-1)
         untuned -= untuned.mean(0)
         targets = untuned @ _principal_axes(untuned, features.topic.out_features)
-        ridge = Ridge(alpha=_TOPIC_PENALTY).fit(features.standard(vectors).cpu().double(), targets.cpu())
-        features.topic.weight.copy_(torch.tensor(ridge.coef_))
-        features.topic.bias.copy_(torch.tensor(ridge.intercept_))
+        fit_linear(features.topic, features.standard(vectors), targets, _TOPIC_PENALTY)
+
+
+@torch.no_grad()
+def fit_linear(layer: torch.nn.Linear, inputs: Tensor, targets: Tensor, penalty: float) -> None:
+    ridge = Ridge(alpha=penalty).fit(inputs.cpu().double(), targets.cpu())
+    layer.weight.copy_(torch.tensor(ridge.coef_))
+    layer.bias.copy_(torch.tensor(ridge.intercept_))
 
 
 def read_events(data: Path, each: int, seed: int) -> Events:

@@ -29,9 +29,9 @@ class Guide:
     def topics(self, texts: Sequence[str]) -> Tensor:
         return self._vectors(texts)
 
-    def verdicts(self, texts: Sequence[str]) -> Sequence[Tensor]:
-        """The probabilities of the emotions, the causes and the signals, if it knows them."""
-        return ()
+    def verdicts(self, texts: Sequence[str]) -> Tensor | None:
+        """As `OwnHeads.verdicts`, if it knows the labels."""
+        return None
 
     def _vectors(self, texts: Sequence[str]) -> Tensor:
         return self._cache.encode([item.ids for item in self._tokeniser(texts)])
@@ -62,9 +62,8 @@ class Teacher(Guide):
         return self._features.topics(self._vectors(texts))
 
     @torch.no_grad()
-    def verdicts(self, texts: Sequence[str]) -> Sequence[Tensor]:
-        heads, vectors = self._features.own, self._vectors(texts)
-        return [*(logits.softmax(-1) for logits in heads(vectors)), heads.signal_logits(vectors).sigmoid()]
+    def verdicts(self, texts: Sequence[str]) -> Tensor:
+        return self._features.own.verdicts(self._vectors(texts))
 
 
 _LABELS = ("emotions", "causes", "signals")

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from models.bundle import DEFAULT, Bundle
+from models.bundle import Bundle
 from models.config import Architecture, EncoderConfig
+from models.shipped import SHIPPED, locate
 from training.dialogues import TrainingError
 
 FOLDER = Path(__file__).parent / "recipes"
@@ -31,6 +32,7 @@ class DataSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rate: Rate = 6e-4
     batch_tokens: Count = 640
+    epochs: Count = 1  # over the same lines, so that a teacher labels them once
     checks: Count = 4  # how often it is scored on dev data; the best is kept
     reply_weight: float = 0.0  # of the side task: predict the emotion of the next line
     topic_weight: float = 0.0  # of the side task: reproduce the untuned encoder's vector
@@ -73,7 +75,7 @@ def read_recipe(name: str, start: Path | None = None) -> Recipe:
     try:
         fields = _fields(path)
         if start:
-            fields["start"] = str(start.resolve())
+            fields["start"] = str(locate(start).resolve())
         if isinstance(fields.get("start"), str):
             if fixed := {"encoder", "architecture"} & fields.keys():
                 raise TrainingError(
@@ -96,7 +98,7 @@ def _fields(path: Path) -> dict[str, Any]:
     fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     for key in ("start", "teacher"):
         if isinstance(bundle := fields.get(key), str):
-            fields[key] = str(DEFAULT if bundle == "default" else (path.parent / bundle).resolve())
+            fields[key] = str(SHIPPED.get(bundle) or (path.parent / bundle).resolve())
     encoder = fields.get("encoder")
     if isinstance(encoder, dict) and "name" in encoder:
         folder = path.parent / str(encoder["name"])

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from training.dialogues import Line
 
+_LOGIT_WEIGHT = 0.7
+
 
 def emotion_targets(emotions: Sequence[Mapping[str, float]], labels: Sequence[str]) -> Tensor:
     return torch.tensor([[emotion.get(label, 0.0) for label in labels] for emotion in emotions])
@@ -44,6 +46,15 @@ def cause_loss(logits: Tensor, allowed: Tensor) -> Tensor:
     """The negative log-probability that the cause is any of those allowed, summed over the rows."""
     labelled = allowed.any(-1)
     return -logits[labelled].log_softmax(-1).masked_fill(~allowed[labelled], -torch.inf).logsumexp(-1).sum()
+
+
+def teacher_loss(verdicts: Tensor, taught: Tensor, classes: Sequence[int]) -> Tensor:
+    """Of two `OwnHeads.verdicts`, summed over the rows. `classes` counts the emotions and the causes."""
+    sizes = [*classes, taught.shape[-1] - sum(classes)]
+    *choices, (signals, shown) = zip(verdicts.split(sizes, -1), taught.split(sizes, -1), strict=True)
+    # Probabilities say little about labels that are unlikely, and risk reads those too.
+    loss = _LOGIT_WEIGHT * (verdicts - taught).square().mean(-1).sum() + signal_loss(signals, shown.sigmoid())
+    return loss + sum(emotion_loss(logits, targets.softmax(-1)) for logits, targets in choices)
 
 
 def weighted_f1(logits: Tensor, targets: Tensor) -> float | None:

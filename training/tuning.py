@@ -18,6 +18,7 @@ from models.tokens import Tokeniser, by_length
 from training import checkpoints
 from training.corpus import Corpus
 from training.dialogues import Line, TrainingError
+from training.features import fit_linear
 from training.guides import Guide
 from training.progress import say, tracked
 from training.recipe import Recipe, Tuning
@@ -28,6 +29,7 @@ from training.targets import (
     emotion_targets,
     signal_loss,
     signal_targets,
+    teacher_loss,
     weighted_f1,
 )
 from training.variation import buried_lines, joined_lines, swap_names
@@ -36,6 +38,8 @@ _SECONDS_BETWEEN_CHECKPOINTS = 60
 _POOL = 4096  # lines sorted by length together: little padding, and still a random order
 _WARM_UP = 0.05
 _BURIED = 0.4
+_HEAD_SAMPLE, _HEAD_PENALTY = 6000, 300
+_LEAST_SPREAD = 0.1  # of the untuned encoder's
 _HEAD_RATE = 3.0  # new heads must catch up with the encoder, or their errors distort it
 
 
@@ -52,7 +56,7 @@ class Guidance(NamedTuple):
     """What a guide makes of the examples; none, for a recipe without one."""
 
     topics: Tensor | None = None
-    verdicts: Sequence[Tensor] = ()
+    verdicts: Tensor | None = None
 
 
 class Tuned(nn.Module):
@@ -79,15 +83,33 @@ class Tuned(nn.Module):
         emotions, causes = self.own(vectors)
         felt, stated, replies, signals = (targets[rows].to(vectors.device) for targets in examples[2:])
         loss = emotion_loss(emotions, felt) + cause_loss(causes, stated)
-        loss += signal_loss(shown := self.own.signal_logits(vectors), signals)
+        loss += signal_loss(self.own.signal_logits(vectors), signals)
         loss += settings.reply_weight * emotion_loss(self.reply(vectors), replies)
         if guidance.topics is not None:
             cosines = torch.cosine_similarity(self.topics(whole), guidance.topics[rows].to(vectors.device))
             loss += settings.topic_weight * (1 - cosines).sum()
-        if guidance.verdicts:
-            felt, stated, signals = (targets[rows].to(vectors.device) for targets in guidance.verdicts)
-            loss += emotion_loss(emotions, felt) + emotion_loss(causes, stated) + signal_loss(shown, signals)
+        if guidance.verdicts is not None:
+            taught = guidance.verdicts[rows].to(vectors.device)
+            loss += teacher_loss(self.own.verdicts(vectors), taught, self.own.sizes)
         return loss
+
+    def begin_from_teacher(self, examples: Examples, guidance: Guidance) -> None:
+        """Fit the heads first. The errors of random ones would distort the encoder (Kumar et al. 2022)."""
+        if guidance.verdicts is None:
+            return
+        sample = slice(None, None, len(examples.ids) // _HEAD_SAMPLE + 1)
+        vectors, classes = self.encoder.encode(examples.ids[sample]), sum(self.own.sizes)
+        for head, targets in (
+            (self.own.linear, guidance.verdicts[:, :classes]),
+            (self.own.signals, guidance.verdicts[:, classes:]),
+            (self.topics, guidance.topics),
+        ):
+            if head and targets is not None:
+                fit_linear(head, vectors, targets[sample], _HEAD_PENALTY * float(vectors.var(0).mean()))
+
+    def spread(self, ids: Sequence[Sequence[int]]) -> float:
+        """How far these texts' vectors lie apart, for their length."""
+        return float(nn.functional.normalize(self.encoder.encode(ids), dim=-1).std(0, correction=0).norm())
 
     @torch.no_grad()
     def score(self, dev: Sequence[Examples]) -> float:
@@ -109,7 +131,8 @@ def tune(
     chance = random.Random(recipe.seed)
     pairs = [pair for pair in _training_lines(corpus, chance) if pair[0].is_labelled or recipe.teacher]
     train = _examples(pairs, corpus, tokeniser)
-    if not (batches := _batches(train.ids, settings.batch_tokens, chance)):
+    epochs = (_batches(train.ids, settings.batch_tokens, chance) for _ in range(settings.epochs))
+    if not (batches := [batch for epoch in epochs for batch in epoch]):
         raise TrainingError("no labelled line is left to tune the encoder on")
     dev_lines = (
         [(line, None) for d in part.dev for line in d if line.emotion or line.cause]
@@ -123,6 +146,10 @@ def tune(
     if settings.topic_weight:
         topics = guide.topics(train.texts)
         guidance = guidance._replace(topics=topics - topics.mean(0))
+
+    model.begin_from_teacher(train, guidance)
+    probe = train.ids[:: len(train.ids) // 32 + 1]
+    least_spread, lines_a_batch = _LEAST_SPREAD * model.spread(probe), sum(map(len, batches)) / len(batches)
 
     learned = model.learned()
     initial = {name: weight.detach().clone() for name, weight in learned.items()}
@@ -140,7 +167,7 @@ def tune(
         rate = settings.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate, _HEAD_RATE * rate
         # Every line counts the same, whether its batch holds ten long ones or a hundred short ones.
-        (model.loss(train, batches[step - 1], settings, guidance) * len(batches) / len(train.ids)).backward()
+        (model.loss(train, batches[step - 1], settings, guidance) / lines_a_batch).backward()
         nn.utils.clip_grad_norm_(learned.values(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
@@ -153,6 +180,10 @@ def tune(
                     "best": {name: w.detach().clone() for name, w in learned.items()},
                 }
         if step in checks or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
+            if not model.spread(probe) >= least_spread:  # also when it is no number
+                raise TrainingError(
+                    f"by step {step:,}, the encoder gives all texts the same vector: lower `tuning.rate`"
+                )
             state |= {"step": step, "weights": learned, "optimiser": optimiser.state_dict()}
             checkpoints.save(state, checkpoint)
             saved = time.monotonic()

@@ -65,7 +65,7 @@ _PATH = click.Path(path_type=Path)
 class EngineSettings:
     model: Path | None = option(
         None,
-        "A model bundle, instead of the default one.",
+        "A model bundle's folder, or `small` for the faster one that is shipped.",
         type=_PATH,
         metavar="DIR",
     )

@@ -20,6 +20,7 @@ import models
 from agent.engine.analysis import Analysis, Cause, Emotion
 from agent.engine.topics import Examples
 from agent.replay.recording import Recorded, Recording
+from models.shipped import locate
 
 MAX_BYTES = 2**30
 MAX_IDLE_SECONDS = 30 * 86_400
@@ -44,7 +45,7 @@ def cache_path(
     digest = hashlib.sha256(recording.digest())
     digest.update(msgspec.json.encode([importlib.metadata.version("moodwire"), device, reads_korean, topics]))
     code = Path(models.__file__).parent
-    weights = bundle or code / "default"
+    weights = locate(bundle)
     for path in sorted([*code.glob("*.py"), *weights.glob("*.json"), *weights.glob("*.safetensors")]):
         with contextlib.suppress(OSError), path.open("rb") as file:  # loading the bundle reports that better
             digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -26,10 +26,11 @@ from agent.engine.rules import load_rules
 from agent.sample import SAMPLE
 from models.analyser import Analyser
 from models.base import BaseEncoder
-from models.bundle import DEFAULT, Bundle
+from models.bundle import Bundle
 from models.config import EncoderConfig
 from models.encoder import Encoder
 from models.runtime import choose_device
+from models.shipped import SHIPPED
 from tests.benchmarks.timing import medians, run_engine
 
 TOLERANCE = 0.02
@@ -99,7 +100,7 @@ def main(device, model, random_weights, batches, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--model", type=Path, default=DEFAULT)
+    parser.add_argument("--model", type=Path, default=SHIPPED["default"])
     parser.add_argument("--random-weights", action="store_true")
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 32, 256, 1024])
     with tempfile.TemporaryDirectory() as scratch:

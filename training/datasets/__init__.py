@@ -57,6 +57,7 @@ LOADERS: dict[str, Callable[[Path, Split], list[Dialogue]]] = {
     "multidogo": multidogo.load,
     "sad": sad.load,
     "star": star.load,
+    "star/unlabelled": star.load_unlabelled,
     "told-br": abuse.load_told_br,
     "ubuntu-irc": ubuntu_irc.load,
     "wellness": wellness.load,

@@ -33,6 +33,12 @@ def load(folder: Path, split: Split) -> list[Dialogue]:
     ]
 
 
+def load_unlabelled(folder: Path, split: Split) -> list[Dialogue]:
+    """What the users wrote in the others, for a teacher to label."""
+    others = (lines for lines, _ in dialogues(folder, split) if not _is_labelled(lines))
+    return [[Line(line.text)] for lines in others for line in lines if line.role == "user"]
+
+
 def _lines(record: dict[str, Any]) -> Dialogue:
     said = [(event["Text"], _ROLES.get(event["Agent"])) for event in record["Events"] if event.get("Text")]
     lines = [Line(text, role, role) for text, role in said if role]
