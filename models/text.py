@@ -20,6 +20,9 @@ _LOG_LINES = re.compile(
     ).*\n?)+""",
     re.MULTILINE | re.VERBOSE,
 )
+# Where a person goes on from a pasted line: "…is undefined. Third time today", "… <- again?!"
+_REMARK = re.compile(r"(?:(?<=[^\s.][.!?])| [-–—]{1,2}| <-{1,2}) (?=[^\W\d_]|[^\x00-\x7f])")
+_SPOKEN = re.compile(r"(?<!\S)(?:i|i['’]\w{1,2}|me|my|we|our|ich|wir|je|eu|yo|я)(?![^ ,])|[!?]$", re.I)
 _LINK = re.compile(r"\b(?:https?://|www\.)\S+")
 _MENTION = re.compile(r"(?<![\w.])@[\w.<>-]*[\w>]")
 _PICTOGRAPH = re.compile(r"([\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff])(?:\ufe0f?\1)*")
@@ -31,13 +34,21 @@ _SHOUTED = re.compile(r"\b[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я']{1,30}+(?:[ ,]{1,9}+[A-
 def normalise(text: str) -> str:
     """Put a plain word for what carries no feeling, and spell out what the vocabulary splits badly."""
     text = own_words(_CODE_BLOCK.sub(" (code) ", text))
-    text = _LOG_LINES.sub(" (log) ", text)
+    text = _LOG_LINES.sub(_without_log, text)
     text = _LINK.sub("(link)", text)
     text = _MENTION.sub("@user", text)
     text = _SHOUTED.sub(lambda run: f"*{run[0].lower()}*!", text)
     if not text.isascii():
         text = _PICTOGRAPH.sub(lambda run: _name(run[1]), _MODIFIER.sub("", text)).replace("’", "'")
     return " ".join(_STRETCHED.sub(r"\1\1\1", text).split())
+
+
+def _without_log(lines: re.Match[str]) -> str:
+    """In doubt words stay: a log's may blur a reading, but a lost complaint hides it."""
+    *earlier, last = lines[0].strip().split("\n")
+    logged, *remark = _REMARK.split(last, maxsplit=1)
+    spoken = [line for line in (*earlier, logged) if _SPOKEN.search(line.strip())]
+    return " ".join([" (log)", *spoken, *remark, ""])
 
 
 @cache

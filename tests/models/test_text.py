@@ -16,6 +16,16 @@ from tests.support.bundles import write_tiny_bundle
         ("try ```\nkill -9\n``` first", "try (code) first"),
         ("``` does nothing. We are leaving", "``` does nothing. We are leaving"),
         ("2026-01-05 10:00:00 FATAL died\nValueError: bad\nthis is awful", "(log) this is awful"),
+        ("TypeError: x is undefined. Third time today. Fix it", "(log) Third time today. Fix it"),
+        ("[ERROR] sync failed <- again, useless", "(log) again, useless"),
+        ("KeyError: 'id' - schon wieder kaputt", "(log) schon wieder kaputt"),
+        ("TypeError: again and we are leaving", "(log) TypeError: again and we are leaving"),
+        ("ValueError: who wrote this?!", "(log) ValueError: who wrote this?!"),
+        (
+            "[INFO] ok\n2026-01-05 10:00:00 I want a refund\n[INFO] ok",
+            "(log) 2026-01-05 10:00:00 I want a refund",
+        ),
+        ("[ERROR] I/O failed. Giving up\n[FATAL] no module my.app, waiting... done", "(log)"),
         ("WHERE IS MY ORDER", "*where is my order*!"),
         ("the USB port", "the USB port"),
         ("😡😡😡 👍🏽", "(enraged face) (thumbs up)"),
@@ -27,7 +37,8 @@ def test_chat_text_is_put_in_plain_words(text, read_as):
 
 
 @pytest.mark.parametrize(
-    "unit", ["A'", "''A", "AB ", "A, ", "@-", "at a.", "> \n", "2026:\n", "😡👍", "Am schrieb 2026\n"]
+    "unit",
+    ["A'", "''A", "AB ", "A, ", "@-", "at a.", "> \n", "2026:\n", "😡👍", "Am schrieb 2026\n", "[INFO] i' -"],
 )
 def test_a_hostile_text_at_the_limit_is_cleaned_without_freezing(unit):
     assert len(normalise(unit * (100_000 // len(unit)) + " end").split()[-1]) == len("end")
