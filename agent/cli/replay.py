@@ -133,7 +133,7 @@ def replay(
             if not (files or sample or theirs or recording.messages or tally.skipped):
                 raise click.UsageError(_NO_INPUT)
             if kafka:
-                last_words = _send(kafka, recording, outputs, log)
+                last_words = _send(kafka, recording, outputs, bool(theirs), log)
             else:
                 last_words = _analyse(recording, tally, outputs, given, log)
             print_input(log, recording, tally)
@@ -166,7 +166,7 @@ def _analyse(
     return last_words
 
 
-def _send(kafka: "Kafka", recording: Recording, outputs: Outputs, log: Console) -> list[str]:
+def _send(kafka: "Kafka", recording: Recording, outputs: Outputs, again: bool, log: Console) -> list[str]:
     from agent.stream.playback import feed
 
     with showing_progress(log, "Sending", recording.messages) as advance:
@@ -176,7 +176,7 @@ def _send(kafka: "Kafka", recording: Recording, outputs: Outputs, log: Console) 
                 yield recorded.message
                 advance(1)
 
-        sent = feed(kafka, messages(), outputs.speed)
+        sent = feed(kafka, messages(), outputs.speed, again)
     return [f"Sent {counted(sent, 'message')} to {kafka.topic('messages')}."]
 
 

@@ -15,8 +15,11 @@ _YEAR_9999 = 253_370_764_800_000
 
 def of_record(record: Record) -> tuple[tuple[str, bytes], ...]:
     """What a copy of this record must carry along."""
-    written = [(_WRITTEN, b"%d" % record.position.timestamp)] if record.position else []
-    return (*written, *[HISTORY] * record.is_history)
+    return of_copy(record.position.timestamp if record.position else None, record.is_history)
+
+
+def of_copy(written: int | None, is_history: bool) -> tuple[tuple[str, bytes], ...]:
+    return (*([] if written is None else [(_WRITTEN, b"%d" % written)]), *[HISTORY] * is_history)
 
 
 def as_record(found: ConsumerRecord) -> Record:

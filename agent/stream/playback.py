@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from agent.engine.messages import Message
 from agent.errors import UserError
-from agent.stream.kafka import MESSAGES, Kafka
+from agent.stream.kafka import MESSAGES, Kafka, Outgoing
 from agent.stream.producer import Producer, message_record
 
 UNTIMED_GAP = 1.0  # recorded seconds before a message that has no timestamp
@@ -33,12 +33,15 @@ class Pace:
         return self._due
 
 
-def feed(kafka: Kafka, messages: Iterable[Message], speed: float | None = None) -> int:
-    """Send the messages in order and return their number. `speed` 1 is the recorded pace."""
-    return asyncio.run(_feed(kafka, messages, Pace(speed) if speed else None))
+def feed(kafka: Kafka, messages: Iterable[Message], speed: float | None = None, again: bool = False) -> int:
+    """Send the messages in order and return their number. `speed` 1 is the recorded pace.
+
+    Those that are sent `again` count as written at their timestamps, so an erasure since then covers them.
+    """
+    return asyncio.run(_feed(kafka, messages, Pace(speed) if speed else None, again))
 
 
-async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) -> int:
+async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None, again: bool) -> int:
     batch: list[Message] = []
     sent = characters = 0
     start: float | None = None
@@ -50,7 +53,7 @@ async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) ->
     async def flush() -> None:
         nonlocal batch, sent, characters, start
         sending, batch, characters = batch, [], 0
-        await producer.send(message_record(message, _is_history(message)) for message in sending)
+        await producer.send(_record(message, again) for message in sending)
         sent += len(sending)
         start = start or time.monotonic()
 
@@ -72,5 +75,8 @@ async def _feed(kafka: Kafka, messages: Iterable[Message], pace: Pace | None) ->
     return sent
 
 
-def _is_history(message: Message) -> bool:
-    return bool(message.timestamp and datetime.now(UTC) - message.timestamp > HISTORY_AGE)
+def _record(message: Message, again: bool) -> Outgoing:
+    if not (moment := message.timestamp):
+        return message_record(message)
+    written = round(moment.timestamp() * 1000) if again else None
+    return message_record(message, datetime.now(UTC) - moment > HISTORY_AGE, written)

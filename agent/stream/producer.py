@@ -35,8 +35,8 @@ def partition_of(key: bytes, count: int) -> int:
     return (int(murmur2(key)) & 0x7FFFFFFF) % count
 
 
-def message_record(message: Input, is_history: bool = False) -> Outgoing:
-    marks = (headers.HISTORY,) if is_history else ()
+def message_record(message: Input, is_history: bool = False, written: int | None = None) -> Outgoing:
+    marks = headers.of_copy(written, is_history)
     return Outgoing(MESSAGES, message.conversation_id.encode(), encode_input(message), marks)
 
 

@@ -78,6 +78,19 @@ def test_their_records_become_our_messages_and_the_rest_is_counted(
     assert len(ids) == 4 and ids > {it.message_id for it in messages}
 
 
+def test_sending_their_records_again_brings_back_nothing_that_was_erased(
+    start_worker, kafka, theirs, write, moodwire
+):
+    write(chat("erased"), chat("kept"))  # before the worker starts, so it has never seen them
+    worker = start_worker(from_topic=theirs)
+    assert moodwire("forget", "erased").exit_code == 0
+
+    assert moodwire("replay", "--from-topic", theirs, "--to-kafka").exit_code == 0
+
+    catch_up(worker, kafka)
+    assert [record.key for record in verifier.read_topic(kafka, "emotions")] == [b"kept"]
+
+
 def test_history_is_shown_and_pages_nobody_and_a_backlog_from_an_outage_does(
     start_worker, kafka, theirs, write, settings, tmp_path
 ):
