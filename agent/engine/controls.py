@@ -37,6 +37,14 @@ class Handled(_Control, frozen=True):
     timestamp: _Time | None = None
 
 
+class Reopen(_Control, frozen=True):
+    """Undo "handled" for these incidents."""
+
+    control_id: str
+    incidents: tuple[str, ...]
+    is_whole: bool  # for the conversation, and so also for those who waited without an incident
+
+
 class Edit(_Control, frozen=True):
     """Replace a message's kept text. It is not analysed again."""
 
@@ -57,7 +65,7 @@ class Tick(_Control, frozen=True):
     until: _Time
 
 
-Control = Handled | Edit | Tick
+Control = Handled | Reopen | Edit | Tick
 Input = Message | Control
 
 

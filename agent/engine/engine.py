@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from agent.engine.analysis import Alert, Analysis, Cause, Emotion, Evidence
-from agent.engine.controls import Control, Edit, Handled, Input, Tick
+from agent.engine.controls import Control, Edit, Handled, Input, Reopen, Tick
 from agent.engine.conversation import Conversation, Recent, id_of
 from agent.engine.events import Event, alert_events, events_of
 from agent.engine.messages import Message
@@ -149,6 +149,8 @@ def obey(control: Control, conversation: Conversation, rules: RuleSet | None) ->
             alerts = rules.pass_time(control.conversation_id, conversation, control.until)
         case Handled() if rules:
             alerts = rules.mark_handled(control, conversation)
+        case Reopen() if rules:
+            rules.reopen(control, conversation)
         case Edit():
             conversation.rewrite(control.message_id, control.text)
     if not isinstance(control, Tick):

@@ -41,7 +41,7 @@ CREATE TABLE incidents (
     id TEXT NOT NULL,
     event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
     is_open INTEGER NOT NULL,
-    is_reopened INTEGER NOT NULL DEFAULT 0, -- "handled" was undone, which the engine does not know
+    is_reopened INTEGER NOT NULL DEFAULT 0, -- "handled" was undone
     handled_message INTEGER NOT NULL DEFAULT 0, -- the last `seq` when it ended as handled
     json BLOB NOT NULL,
     PRIMARY KEY (key, id)

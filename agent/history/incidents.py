@@ -42,8 +42,10 @@ def follow(db: Db, key: str, alert: RaisedAlert, seq: int) -> None:
             _end(db, key, other, step.ended or "replaced", alert.raised, last_message(db, key))
     known = find(db, key, step.id)
     if step.ended:
+        # The engine's word that it was handled may come after someone has undone that.
         query = "SELECT 1 FROM incidents WHERE key = ? AND id = ? AND is_reopened"
-        if known and not known.ended and not db.execute(query, (key, step.id)).fetchone():
+        is_undone = step.ended == "handled" and db.execute(query, (key, step.id)).fetchone()
+        if known and not known.ended and not is_undone:
             _end(db, key, known, step.ended, alert.raised, last_message(db, key))
     elif known and step.step == "eased":
         _update(db, key, replace(known, severity=step.severity, reasons=step.reasons, updated=alert.raised))
@@ -73,18 +75,21 @@ def mark_handled(db: Db, key: str, incident_id: str | None, at: datetime, up_to:
             _end(db, key, incident, "handled", at, up_to)
 
 
-def reopen(db: Db, key: str, incident_id: str | None, since: int) -> None:
-    """Undo "handled" for one incident, or for those that were handled last, if not before message `since`."""
+def to_reopen(db: Db, key: str, incident_id: str | None, since: int) -> tuple[str, ...]:
+    """One handled incident, or those that were handled last, if not before message `since`."""
     busy = {(incident.role, incident.person_id) for incident in open_in(db, key)}
     rows = db.execute("SELECT json FROM incidents WHERE key = ? AND handled_message >= ?", (key, since))
     handled = [it for row in rows if (it := _decode(row["json"])).ended == "handled"]
     last = max((incident.ended_at for incident in handled if incident.ended_at), default=None)
-    for incident in handled:
-        is_meant = incident.id == incident_id if incident_id else incident.ended_at == last
-        if is_meant and (incident.role, incident.person_id) not in busy:
-            _update(db, key, replace(incident, ended=None, ended_at=None))
-            query = "UPDATE incidents SET is_reopened = 1, handled_message = 0 WHERE key = ? AND id = ?"
-            db.execute(query, (key, incident.id))
+    meant = (it for it in handled if (it.id == incident_id if incident_id else it.ended_at == last))
+    return tuple(it.id for it in meant if (it.role, it.person_id) not in busy)
+
+
+def reopen(db: Db, key: str, incident_id: str) -> None:
+    if incident := find(db, key, incident_id):
+        _update(db, key, replace(incident, ended=None, ended_at=None))
+        query = "UPDATE incidents SET is_reopened = 1, handled_message = 0 WHERE key = ? AND id = ?"
+        db.execute(query, (key, incident_id))
 
 
 def last_message(db: Db, key: str) -> int:

@@ -1,11 +1,12 @@
 """Keeping each conversation's summary in step with its transcript."""
 
 import sqlite3
+import uuid
 from collections.abc import Iterable
 
 import msgspec
 
-from agent.engine.controls import Handled
+from agent.engine.controls import Handled, Reopen
 from agent.history import counting, incidents, queries
 from agent.history.attention import attention_of, rank_of
 from agent.history.marks import Db, count_up
@@ -45,18 +46,26 @@ def mark_handled(db: Db, control: Handled, at: float) -> None:
     key = key_of(control.conversation_id)
     up_to = incidents.last_message(db, key)
     incidents.mark_handled(db, key, control.incident, moment(at), up_to)
-    _set_handled(db, key, control.incident, up_to)
+    _set_handled(db, key, not control.incident, up_to)
 
 
-def undo_handled(db: Db, conversation_id: str, incident_id: str | None = None) -> None:
+def undoing(db: Db, conversation_id: str, incident_id: str | None = None) -> Reopen:
+    """The control that undoes "handled", for one incident or for the conversation."""
     key = key_of(conversation_id)
     row = db.execute("SELECT handled_message FROM conversations WHERE key = ?", (key,)).fetchone()
-    incidents.reopen(db, key, incident_id, since=row[0] if row and not incident_id else 0)
-    _set_handled(db, key, incident_id, 0)
+    meant = incidents.to_reopen(db, key, incident_id, since=row[0] if row and not incident_id else 0)
+    return Reopen(conversation_id, uuid.uuid4().hex, meant, is_whole=not incident_id)
 
 
-def _set_handled(db: Db, key: str, incident_id: str | None, up_to: int) -> None:
-    if not incident_id:  # one person's incident says nothing about the others
+def reopen(db: Db, control: Reopen) -> None:
+    key = key_of(control.conversation_id)
+    for incident_id in control.incidents:
+        incidents.reopen(db, key, incident_id)
+    _set_handled(db, key, control.is_whole, 0)
+
+
+def _set_handled(db: Db, key: str, is_whole: bool, up_to: int) -> None:
+    if is_whole:  # one person's incident says nothing about the others
         db.execute("UPDATE conversations SET handled_message = ? WHERE key = ?", (up_to, key))
     count_up(db, "alerts")
     refresh(db, [key])

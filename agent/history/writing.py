@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from agent.engine.analysis import Cause, Emotion
-from agent.engine.controls import Edit, Handled, Input, Tick
+from agent.engine.controls import Edit, Handled, Input, Reopen, Tick
 from agent.engine.conversation import merged_tags
 from agent.engine.events import ALERT, CAUSE, EMOTION, Event
 from agent.engine.messages import Message, Tags
@@ -18,7 +18,7 @@ from agent.history.erasure import blank_quotes, is_about_forgotten_message, is_f
 from agent.history.marks import Db, count_up, mark
 from agent.history.queries import is_known, raised_alert
 from agent.history.shapes import moment
-from agent.history.summaries import mark_handled, refresh, touch
+from agent.history.summaries import mark_handled, refresh, reopen, touch
 from agent.state.erasure import key_of, without_quotes
 
 TEXT_CHARACTERS = 4000
@@ -37,7 +37,7 @@ def admit(db: Db, inputs: Iterable[Input], now: float) -> list[Input]:
             case Edit() if _is_newer(db, item, versions.get((item.conversation_id, item.message_id))):
                 admitted.append(item)
                 versions[item.conversation_id, item.message_id] = item.version
-            case Handled() | Tick() if is_known(db, item.conversation_id):
+            case Handled() | Reopen() | Tick() if is_known(db, item.conversation_id):
                 admitted.append(item)
     return admitted
 
@@ -54,6 +54,8 @@ def record_inputs(db: Db, inputs: Iterable[tuple[Input, float]]) -> None:
                 changed.add(key)
             case Handled():
                 mark_handled(db, item, sent)
+            case Reopen():
+                reopen(db, item)
     refresh(db, changed)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from agent.engine.analysis import Alert, Analysis, Step, Wait
-from agent.engine.controls import Handled
+from agent.engine.controls import Handled, Reopen
 from agent.engine.conversation import Conversation
 from agent.engine.rules import incidents
 from agent.engine.rules.clock import to_datetime, to_timestamp
@@ -12,7 +12,7 @@ from agent.engine.rules.matching import Finding, Matcher
 from agent.engine.rules.migration import open_state
 from agent.engine.rules.rule import Rule, urgency
 from agent.engine.rules.situation import best_name, observe
-from agent.engine.rules.state import Firing, RuleState, encode_state, incident_id
+from agent.engine.rules.state import Firing, RuleState, Shelf, encode_state, incident_id
 from agent.engine.rules.waiting import end_countdowns, pending_waits, start_countdowns
 from agent.engine.rules.wording import handled_alert, write_alert
 
@@ -83,6 +83,8 @@ class RuleSet:
         for person in state.people:
             if handled.incident not in (None, person.incident):
                 continue
+            if person.incident or person.countdowns:
+                person.shelf = Shelf(person.incident, person.reported_risk, person.firings, person.countdowns)
             person.countdowns, state.bot_repeats = {}, 0
             reasons = [name for name, firing in person.firings.items() if firing.severity != "info"]
             # An incident from version 1 has no subject, and nobody was told its id.
@@ -90,6 +92,23 @@ class RuleSet:
                 alerts.append(handled_alert(incident, person.subject, handled.timestamp))
         conversation.rules = encode_state(state)
         return alerts
+
+    def reopen(self, undone: Reopen, conversation: Conversation) -> None:
+        if not conversation.rules:
+            return
+        state = open_state(conversation.rules, undone.conversation_id, self.rules)
+        for person in state.people:
+            if not (shelf := person.shelf) or person.incident:
+                continue
+            if shelf.incident in undone.incidents if shelf.incident else undone.is_whole:
+                person.incident, person.reported_risk, person.shelf = (
+                    shelf.incident,
+                    shelf.reported_risk,
+                    None,
+                )
+                person.firings |= shelf.firings
+                person.countdowns |= shelf.countdowns
+        conversation.rules = encode_state(state)
 
     def _grouped(self, findings: Sequence[Finding]) -> list[list[Finding]]:
         """The findings that make one alert together, the gravest first."""

@@ -52,6 +52,15 @@ class Countdown(msgspec.Struct, array_like=True, gc=False):
     latest_turn: int = 0  # of the messages that matched
 
 
+class Shelf(msgspec.Struct, array_like=True):
+    """What "handled" last took from a person, in case it is undone."""
+
+    incident: str
+    reported_risk: float | None
+    firings: dict[str, Firing]
+    countdowns: dict[str, Countdown]  # until the next message, which may answer them
+
+
 class Person(msgspec.Struct, array_like=True):
     role: Role
     id: str
@@ -63,6 +72,7 @@ class Person(msgspec.Struct, array_like=True):
     incident: str = ""  # its id, while one is open
     reported_risk: float | None = None  # at the incident's latest alert
     subject: Subject | None = None  # for an alert that no message fires
+    shelf: Shelf | None = None
 
 
 class RuleState(msgspec.Struct, array_like=True):
@@ -95,7 +105,7 @@ def encode_state(state: RuleState) -> bytes:
 
     That may repeat an alert. To keep old incidents in place of today's matches and waits would lose new ones.
     """
-    state.people = [each for each in state.people if each.marks or each.firings or each.countdowns]
+    state.people = [it for it in state.people if it.marks or it.firings or it.countdowns or it.shelf]
     while len(encoded := msgspec.msgpack.encode(state)) > MAX_BYTES and len(state.people) > 1:
         del state.people[0]
     return encoded

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from agent.engine.analysis import Wait
 from agent.engine.conversation import Conversation
 from agent.engine.rules.clock import to_datetime, to_timestamp
@@ -20,6 +22,8 @@ def end_countdowns(
     role = situation.analysis.message.role
     is_bots_answer = role == "bot" and not situation.bot_repeats
     for person in state.people:
+        if shelf := person.shelf:
+            person.shelf = replace(shelf, countdowns={}) if shelf.incident else None
         for name, countdown in list(person.countdowns.items()):
             if (
                 role == "agent"

@@ -10,7 +10,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from agent.engine.controls import Handled
 from agent.history import incidents, queries
 from agent.history.shapes import Alerts, Conversations, Incidents, Problem, Transcript
-from agent.history.summaries import undo_handled
+from agent.history.summaries import undoing
 from agent.state.erasure import key_of
 from agent.web.openapi import answers
 from agent.web.parameters import Limit, Offset, Wanted
@@ -65,7 +65,7 @@ async def mark_handled(
     if handled:
         await service.pipeline.submit([Handled(id, uuid.uuid4().hex, incident, datetime.now(UTC))])
     else:
-        await service.history.write(undo_handled, id, incident)
+        await service.pipeline.submit([await service.history.read(undoing, id, incident)])
     return Response(status_code=204)
 
 

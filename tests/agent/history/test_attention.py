@@ -7,7 +7,7 @@ from agent.engine.controls import Handled
 from agent.engine.messages import Message
 from agent.history import queries
 from agent.history.filters import Filter
-from agent.history.summaries import mark_handled, undo_handled
+from agent.history.summaries import mark_handled, reopen, undoing
 from agent.history.writing import record_events, record_inputs
 from tests.support.histories import Script
 from tests.support.readings import Chat
@@ -89,14 +89,21 @@ def test_undoing_handled_holds_although_the_engine_has_ended_the_incident(db):
     chat.say(leaving=0.9)
     show(db, chat)
     handle(db)
-    undo_handled(db, "c")
-    chat.handle()
+    reopen(db, undone := undoing(db, "c"))
+    chat.handle(), chat.obey(undone)
     (first,) = show(db, chat).incidents
 
     chat.say(legal=0.9)
-    transcript = show(db, chat)
-    assert [it.reasons for it in transcript.incidents] == [("legal",)]
-    assert [(it.id, it.ended) for it in transcript.ended_incidents] == [(first.id, "replaced")]
+    assert [(it.id, it.reasons) for it in show(db, chat).incidents] == [(first.id, ("legal", "leaving"))]
+
+
+def test_someone_whose_incident_was_reopened_can_still_recover(db):
+    chat = Chat()
+    chat.say(leaving=0.9), chat.handle(), show(db, chat)
+    reopen(db, undone := undoing(db, "c"))
+    chat.obey(undone), chat.say(resolved=0.9)
+
+    assert [it.ended for it in show(db, chat).ended_incidents] == ["recovered"]
 
 
 def test_lists_are_narrowed_by_tags_and_reasons(db):
@@ -146,7 +153,7 @@ def test_a_handled_conversation_rests_until_a_user_is_unhappy_again_whatever_the
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "calm")], True)
     script.say("c", "Too late", "anger", at=time.time() + skew).record(db)
     assert (queue(db), queries.transcript(db, "c").handled) == ([("c", "watch")], False)
-    undo_handled(db, "c")
+    reopen(db, undoing(db, "c"))
     assert queue(db) == [("c", "critical")]
 
 
@@ -183,7 +190,7 @@ def test_handling_the_only_person_handles_the_conversation(db):
     Script().say("c", "Charged twice", "anger", alert="critical").record(db)
     handle(db, queries.transcript(db, "c").incidents[0].id)
     assert queries.transcript(db, "c").handled
-    undo_handled(db, "c")
+    reopen(db, undoing(db, "c"))
     assert queue(db) == [("c", "critical")]
 
 
@@ -192,7 +199,7 @@ def test_undoing_handled_does_not_bring_back_an_incident_that_was_handled_before
     handle(db)
     script.say("c", "And it is late", "sadness").record(db)
     handle(db)
-    undo_handled(db, "c")
+    reopen(db, undoing(db, "c"))
     assert queue(db) == [("c", "watch")]
 
 

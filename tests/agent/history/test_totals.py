@@ -9,7 +9,7 @@ from agent.engine.events import ALERT, EMOTION
 from agent.history import corrections, queries, totals
 from agent.history.erasure import erase_now
 from agent.history.expiry import Limits, expire
-from agent.history.summaries import undo_handled
+from agent.history.summaries import reopen, undoing
 from agent.history.totals import Span
 from agent.history.writing import record_events, record_inputs
 from tests.support.histories import Script
@@ -127,7 +127,7 @@ def test_a_conversation_counts_under_its_latest_tags(db):
 def test_undoing_handled_takes_its_time_back(db):
     Script().say("c", "Help", alert="warning", at=NOON).record(db)
     handle(db, "c", NOON + 60)
-    undo_handled(db, "c")
+    reopen(db, undoing(db, "c"))
     assert (whole(db).handled, whole(db).median_seconds_until_handled) == (0, None)
     handle(db, "c", NOON + 2 * DAY)
     assert totals.totals(db, MONTH, "day").totals[0].median_seconds_until_handled == 170_000

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.engine.controls import Reopen
 from agent.engine.rules import Rule
 from models.labels import SIGNALS
 from tests.support.readings import Chat, chat_with, minute
@@ -77,6 +78,15 @@ def test_recovery_and_handled_re_arm_any_number_of_times(ending):
         assert ended.incident.id == opened.incident.id
         ids.add(opened.incident.id)
     assert len(ids) == 5 and not chat.say(**SOLVED) and not chat.handle()
+
+
+def test_undoing_handled_brings_back_only_the_incidents_that_it_names():
+    chat = channel()
+    (anas,), _ = chat.say("ana", **LEAVING), chat.say("jo", **LEAVING)
+    chat.handle(), chat.obey(Reopen("c", "undo", (anas.incident.id,), is_whole=True))
+
+    assert not chat.say("ana", **LEAVING)
+    assert chat.steps("jo", **LEAVING) == [("leaving", "opened")]
 
 
 def test_an_ok_does_not_reopen_what_was_handled_although_risk_lingers():

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent.engine.controls import GRACE, Tick, ticks_for
+from agent.engine.controls import GRACE, Reopen, Tick, ticks_for
 from agent.engine.events import EMOTION
 from agent.engine.rules import Rule
 from agent.engine.rules.rule import Seconds
@@ -103,6 +103,18 @@ def test_nobody_waits_once(then):
     chat = Chat()
     chat.say(**STUCK, at=minute(0))
     assert not then(chat) and not chat.wait(minute(600))
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+@pytest.mark.parametrize("has_incident", [False, True])
+def test_a_wait_goes_on_when_handled_is_undone_unless_someone_answered(has_incident, is_answered):
+    chat = Chat()
+    opened = chat.say(**STUCK, leaving=0.9 * has_incident, at=minute(0))
+    chat.handle()
+    if is_answered:
+        chat.say("sam", role="agent", at=minute(1))
+    chat.obey(Reopen("c", "undo", tuple(alert.incident.id for alert in opened), is_whole=True))
+    assert [alert.rule for alert in chat.wait(minute(600))] == ([] if is_answered else ["waiting"])
 
 
 def test_a_calm_finished_chat_and_one_without_times_wait_for_nothing():
