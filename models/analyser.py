@@ -16,7 +16,7 @@ from models.config import WINDOW
 from models.cosmic import Turn
 from models.ecrc import Ecrc, Windows
 from models.memory import Memory, MemoryCodec, Pieces, States, Stored
-from models.network import ROLE_COLUMN, EmotionState
+from models.network import ROLE_COLUMN, EmotionState, Sentence
 from models.pieces import encode_whole
 from models.risk import Clues, Risk, carried, look_back, risk_of
 from models.runtime import Encodes, choose_device, one_torch_thread, serving_encoder
@@ -120,13 +120,13 @@ class Analyser:
         slots, joins, earlier, company, same_speaker = map(self._tensor, zip(*places, strict=True))
         users = self._tensor([utterance.role == "user" for utterance in utterances])
 
-        projected, commonsense, own = network.emotion.inputs(features, encoding.vectors, users)
-        turns = Turn(projected, commonsense, slots, joins, earlier)
-        scores, states, emotion_state = self._step(turns, own, rounds, emotion_state)
+        sentence = features.sentence(encoding.vectors)
+        turns = Turn(*network.emotion.inputs(features, sentence, users), slots, joins, earlier)
+        scores, states, emotion_state = self._step(turns, sentence.emotions, rounds, emotion_state)
 
         windows: dict[int, WindowReading] = {}
         if network.ecrc:
-            graphs, nodes = _trailing(self._nodes(tokens, encoding.vectors, users), owners, nodes)
+            graphs, nodes = _trailing(self._nodes(tokens, sentence, users), owners, nodes)
             present = earlier[:, None] >= torch.arange(WINDOW - 1, -1, -1, device=self.device)
             whose = graphs[..., ROLE_COLUMN] > 0
             every = Windows(graphs, whose, present, same_speaker[:, -WINDOW:])
@@ -139,7 +139,7 @@ class Analyser:
         topics = features.topics(encoding.vectors)
         concerns: list[tuple[dict[str, float], float | None]] = [({}, None)] * len(utterances)
         if network.risk:
-            tone = network.risk.tone(own)
+            tone = network.risk.tone(sentence.emotions)
             latest, gists = _trailing(network.risk.gists(topics, tone), owners, gists)
             past, lengths = look_back(latest, same_speaker, earlier), [len(item.ids) for item in tokens]
             clues = Clues(encoding.signals, tone, past, self._tensor(lengths), company, states)
@@ -182,10 +182,10 @@ class Analyser:
             state = memory.concatenate([state, *reversed(finished)])
         return torch.cat(logits).softmax(-1), torch.cat(states), state
 
-    def _nodes(self, tokens: Sequence[Tokens], vectors: Tensor, users: Tensor) -> Tensor:
+    def _nodes(self, tokens: Sequence[Tokens], sentence: Sentence, users: Tensor) -> Tensor:
         counts, words = (part.to(self.device) for part in self.words([item.text for item in tokens]))
         # Rounded as a memory rounds them, so that a window is the same wherever a batch ends.
-        return self.network.features.nodes(vectors, users, counts, words).half().float()
+        return self.network.features.nodes(sentence, users, counts, words).half().float()
 
     def _assess(
         self, risk: Risk, clues: Clues, places: Sequence[Place], memories: Sequence[Memory]

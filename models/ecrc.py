@@ -27,15 +27,18 @@ class GraphConvolution(nn.Module):
         self.linear = nn.Linear(in_width, out_width, bias=False)
         self.bias = nn.Parameter(torch.zeros(out_width))
 
-    def forward(self, nodes: Tensor, edges: Tensor) -> Tensor:
-        """nodes: (..., window, in width); edges: (..., window, window), with no self-loops."""
-        looped = edges + torch.eye(edges.shape[-1], device=edges.device)
-        scale = looped.sum(-1, keepdim=True).rsqrt()
-        convolved: Tensor = (scale * looped * scale.mT) @ self.linear(nodes) + self.bias
+    def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
+        """nodes: (..., window, in width); adjacency, the factor before H: (..., window, window)."""
+        convolved: Tensor = adjacency @ self.linear(nodes) + self.bias
         return convolved
 
 
 class Ecrc(nn.Module):
+    itself: Tensor
+    neighbours: Tensor
+    readout: Tensor
+    kept: Tensor
+
     def __init__(
         self,
         node_width: int,
@@ -53,12 +56,21 @@ class Ecrc(nn.Module):
         self.emotion = nn.Linear(width, emotions)
         self.cause = nn.Linear(width, causes)
         self.temperature = nn.Parameter(torch.ones(()), requires_grad=False)
+        distance = (torch.arange(WINDOW)[:, None] - torch.arange(WINDOW)).abs()
+        for name, constant in {
+            "itself": distance == 0,
+            "neighbours": distance == 1,
+            "readout": torch.tensor([1.0] * (WINDOW - 1) + [_NEWEST_WEIGHT]),
+            "kept": ~torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool),  # without each node, and last the whole
+        }.items():
+            self.register_buffer(name, constant, persistent=False)
 
     def forward(self, windows: Windows) -> tuple[Tensor, Tensor]:
         """The logits of each window's emotion and cause."""
         windows = self._heeded(windows)
         summary = self.read(self.dropout(windows.nodes), self.edges(windows), windows.present)
-        return self.emotion(summary), self._causes(summary[:, None], windows, windows.present[:, None])[:, 0]
+        causes, _ = self._causes(summary[:, None], windows, windows.present[:, None])
+        return self.emotion(summary), causes[:, 0]
 
     def explain(self, windows: Windows) -> tuple[Tensor, Tensor, Tensor]:
         """`forward`, and evidence (batch, window).
@@ -66,43 +78,37 @@ class Ecrc(nn.Module):
         That is the fall in the cause's log-odds without a node and, with stated causes, what it adds to them.
         """
         windows = self._heeded(windows)
-        left_out = torch.eye(WINDOW + 1, WINDOW, dtype=torch.bool, device=windows.nodes.device)
-        present = windows.present[:, None] & ~left_out  # the last of these graphs is the whole one
+        present = windows.present[:, None] & self.kept
         summaries = self.read(windows.nodes[:, None], self.edges(windows)[:, None], present)
-        causes = self._causes(summaries, windows, present)
-        chosen = nn.functional.one_hot(causes[:, -1].argmax(-1), causes.shape[-1]).bool()[:, None]
-        odds = (causes * chosen).sum(-1) - causes.masked_fill(chosen, -1e4).logsumexp(-1)
+        causes, stated = self._causes(summaries, windows, present)
+        whole = causes[:, -1]
+        chosen = torch.zeros_like(whole).scatter_(1, whole.argmax(1, keepdim=True), 1)[:, None]
+        odds = (causes * chosen).sum(-1) - causes.add(chosen, alpha=-1e4).logsumexp(-1)
         # The floor spreads the weight evenly when the cause rests on no message more than another.
-        falls = (odds[:, -1:] - odds[:, :-1]).clamp(min=0) + 0.05
-        if self.stated:
+        falls = (odds[:, -1:] - odds[:, :-1]).relu() + 0.05
+        if stated is not None:
             # Where two messages state the cause, leaving out either changes little.
-            added = self.stated.by_message(
-                windows.nodes, windows.users, windows.same_speaker, windows.present
-            )
-            added = (added * chosen).sum(-1)
-            falls = falls / falls.sum(-1, keepdim=True) * _FALL_WEIGHT + added
+            falls = (stated[:, -1] * chosen).sum(-1).addcdiv(falls, falls.sum(-1, True), value=_FALL_WEIGHT)
         falls = falls * windows.present
-        return self.emotion(summaries[:, -1]), causes[:, -1], falls / falls.sum(-1, keepdim=True)
+        return self.emotion(summaries[:, -1]), whole, falls / falls.sum(-1, keepdim=True)
 
     def edges(self, windows: Windows) -> Tensor:
         """Between neighbours and between users' utterances: (batch, window, window)."""
-        place = torch.arange(WINDOW, device=windows.nodes.device)
-        distance = (place[:, None] - place).abs()
-        both_users = windows.users[:, :, None] & windows.users[:, None]
-        linked = ((distance == 1) | (both_users & (distance > 0))).float()
+        linked = self.neighbours | (windows.users[:, :, None] & windows.users[:, None] & ~self.itself)
         if not self.weigh_edges:
-            return linked
+            return linked.float()
         directions = nn.functional.normalize(windows.nodes, dim=-1)
         # A negative weight could make a degree negative, and its root undefined.
-        return linked * (directions @ directions.mT).clamp(min=0)
+        return linked * (directions @ directions.mT).relu()
 
     def read(self, nodes: Tensor, edges: Tensor, present: Tensor) -> Tensor:
         """Two graph layers and a weighted mean over the nodes that are present: (..., width)."""
-        edges = edges * (present[..., None] & present[..., None, :])
-        hidden = self.dropout(self.first(nodes, edges).relu())
-        hidden = self.second(hidden, edges).relu()
-        weights = present * nodes.new_tensor([1.0] * (WINDOW - 1) + [_NEWEST_WEIGHT])
-        summary: Tensor = (hidden * weights[..., None]).sum(-2) / present.sum(-1, keepdim=True).clamp(min=1)
+        looped = edges * (present[..., None] & present[..., None, :]) + self.itself
+        scale = looped.sum(-1, keepdim=True).rsqrt()
+        adjacency = scale * looped * scale.mT
+        hidden = self.second(self.dropout(self.first(nodes, adjacency).relu()), adjacency).relu()
+        weights = present * self.readout / present.sum(-1, keepdim=True).clamp(min=1)
+        summary: Tensor = (hidden * weights[..., None]).sum(-2)
         return summary
 
     def _heeded(self, windows: Windows) -> Windows:
@@ -112,12 +118,16 @@ class Ecrc(nn.Module):
             present=self.stated.heeded(windows.users, windows.same_speaker, windows.present)
         )
 
-    def _causes(self, summaries: Tensor, windows: Windows, present: Tensor) -> Tensor:
-        """The logits of several graphs of a window, each with its `present`: (batch, graphs, causes)."""
-        logits: Tensor = self.cause(summaries)
-        if self.stated:
-            nodes, users, whole, same_speaker = (field[:, None] for field in windows)
-            stated = self.stated(nodes, users, same_speaker, present)
-            has_history = whole[..., :-1].any(-1, keepdim=True)
-            logits = torch.where(has_history, stated + logits, self.stated.shared_out(stated, logits))
-        return logits / self.temperature
+    def _causes(self, summaries: Tensor, windows: Windows, present: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Of several graphs of a window, each with its `present`.
+
+        Their logits (batch, graphs, causes), and what each of their messages states.
+        """
+        logits = self.cause(summaries)
+        if not self.stated:
+            return logits / self.temperature, None
+        nodes, users, whole, same_speaker = (field[:, None] for field in windows)
+        by_message = self.stated.by_message(nodes, users, same_speaker, present)
+        stated, has_history = self.stated(by_message), whole[..., :-1].any(-1, keepdim=True)
+        logits = torch.where(has_history, stated + logits, self.stated.shared_out(stated, logits))
+        return logits / self.temperature, by_message

@@ -47,6 +47,19 @@ class OwnHeads(nn.Module):
         return torch.cat([*centred, self.signal_logits(vectors)], -1)
 
 
+class Sentence(NamedTuple):
+    """An utterance vector, and what the encoder's own heads make of it; any leading axes."""
+
+    standard: Tensor
+    emotions: Tensor  # logits
+    verdicts: Tensor  # the probabilities of the emotions, then of the causes
+
+    def beside_verdicts(self, axes: Tensor | None = None) -> Tensor:
+        """The vector, with verdicts that are scaled to count for as much as it does."""
+        vector = self.standard if axes is None else self.standard @ axes
+        return torch.cat([vector, self.verdicts * vector.shape[-1] ** 0.5], -1) / 2
+
+
 class Features(nn.Module):
     """What the conversation models read of one utterance. It is fitted before them, and frozen."""
 
@@ -87,20 +100,15 @@ class Features(nn.Module):
         standard = self.standard(vectors)
         return nn.functional.normalize(self.topic(standard) if self.topic else standard, dim=-1)
 
-    def own_valence(self, vectors: Tensor) -> Tensor:
-        valence: Tensor = self.own(vectors)[0].softmax(-1) @ self.valence
-        return valence
+    def sentence(self, vectors: Tensor) -> Sentence:
+        emotions, causes = self.own(vectors)
+        verdicts = torch.cat([emotions.softmax(-1), causes.softmax(-1)], -1)
+        return Sentence(self.standard(vectors), emotions, verdicts)
 
-    def sentence(self, vectors: Tensor, axes: Tensor | None = None) -> Tensor:
-        """The utterance vector beside its own heads' verdicts, scaled to count for as much as it does."""
-        standard = self.standard(vectors) if axes is None else self.standard(vectors) @ axes
-        verdicts = [logits.softmax(-1) * standard.shape[-1] ** 0.5 / 2 for logits in self.own(vectors)]
-        return torch.cat([standard / 2, *verdicts], -1)
-
-    def nodes(self, vectors: Tensor, users: Tensor, counts: Tensor, words: Tensor) -> Tensor:
+    def nodes(self, sentence: Sentence, users: Tensor, counts: Tensor, words: Tensor) -> Tensor:
         """ECRC's nodes, (utterances, node width)."""
         extra = torch.cat([counts, (words @ self.word_axes).flatten(1)], -1) * self.shape.node_features
-        return torch.cat([users[:, None].float(), self.sentence(vectors, self.sentence_axes), extra], -1)
+        return torch.cat([users[:, None], sentence.beside_verdicts(self.sentence_axes), extra], -1)
 
 
 class EmotionModel(nn.Module):
@@ -117,12 +125,11 @@ class EmotionModel(nn.Module):
         self.correct = nn.Linear(shape.emotion_width, len(config.emotions))
         self.temperature = nn.Parameter(torch.ones(()), requires_grad=False)
 
-    def inputs(self, features: Features, vectors: Tensor, users: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """All that does not depend on history: the utterance, its commonsense and its own logits."""
-        sentence = torch.cat([self.dropout(features.sentence(vectors)), users[..., None] * 4.0], -1)
-        commonsense = features.commonsense(features.standard(vectors)) * self.shape.commonsense
-        own, _ = features.own(vectors)
-        return self.project(sentence), self.dropout(commonsense), own
+    def inputs(self, features: Features, sentence: Sentence, users: Tensor) -> tuple[Tensor, Tensor]:
+        """All that does not depend on history: the utterance and its commonsense."""
+        utterance = torch.cat([self.dropout(sentence.beside_verdicts()), users[..., None] * 4.0], -1)
+        commonsense = features.commonsense(sentence.standard) * self.shape.commonsense
+        return self.project(utterance), self.dropout(commonsense)
 
     def start(self, batch: int) -> EmotionState:
         belief = self.correct.weight.new_zeros(batch, self.correct.out_features)

@@ -27,9 +27,8 @@ class StatedCauses(nn.Module):
         # Log-odds by age, oldest first: for an agent or a bot, another user, and the newest one's speaker.
         self.shares = nn.Parameter(torch.tensor([-2.0, -1.0, 1.0]).repeat(window - 1, 1))
 
-    def forward(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
-        """nodes: (..., window, node width); the others: (..., window). Returns logits, (..., causes)."""
-        stated = self.by_message(nodes, users, same_speaker, present)
+    def forward(self, stated: Tensor) -> Tensor:
+        """From what `by_message` gives to logits: (..., causes)."""
         silence = (1 - stated.sum(-1)).clamp(min=0).prod(-1, keepdim=True)
         return torch.where(self.is_none, silence, stated.sum(-2)).clamp(min=_SMALLEST).log()
 
@@ -38,16 +37,23 @@ class StatedCauses(nn.Module):
         return present
 
     def by_message(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
-        """What each message adds to each cause: (..., window, causes)."""
+        """What each message adds to each cause: (..., window, causes).
+
+        nodes: (..., window, node width); the others: (..., window).
+        """
         odds = self._odds(nodes[..., :-1, :], users[..., :-1], same_speaker[..., :-1]).sigmoid()
         shares = nn.functional.pad(odds, (0, 0, 0, 1), value=1.0) * present[..., None]
-        verdicts = nn.functional.normalize(nodes[..., self.columns], p=1, dim=-1)
-        return shares * verdicts * ~self.is_none
+        verdicts = _probabilities(nodes[..., self.columns])
+        return self._settled(shares * verdicts * ~self.is_none, verdicts, same_speaker & present)
 
     def shared_out(self, stated: Tensor, correction: Tensor) -> Tensor:
         """`stated`, corrected in which cause it is, and not in whether there is one."""
         before, after = (each.masked_fill(self.is_none, -1e4) for each in (stated, stated + correction))
         return torch.where(self.is_none, stated, before.logsumexp(-1, keepdim=True) + after.log_softmax(-1))
+
+    def _settled(self, stated: Tensor, verdicts: Tensor, own: Tensor) -> Tensor:
+        """After the causes have borne on each other. `own` marks the newest speaker's messages."""
+        return stated
 
     def _odds(self, nodes: Tensor, users: Tensor, same_speaker: Tensor) -> Tensor:
         """That each earlier message still counts: (..., window - 1, 1 or causes)."""
@@ -79,10 +85,8 @@ class OwnProblem(StatedCauses):
         is_group = (users & ~same_speaker & present).any(-1, keepdim=True)
         return present & (same_speaker | ~is_group)
 
-    def by_message(self, nodes: Tensor, users: Tensor, same_speaker: Tensor, present: Tensor) -> Tensor:
-        stated = super().by_message(nodes, users, same_speaker, present)
-        verdicts = nn.functional.normalize(nodes[..., self.columns], p=1, dim=-1)
-        problems = verdicts * self.is_problem * (same_speaker & present)[..., None]
+    def _settled(self, stated: Tensor, verdicts: Tensor, own: Tensor) -> Tensor:
+        problems = verdicts * self.is_problem * own[..., None]
         yielding = problems.sum(-1, keepdim=True).amax(-2, keepdim=True)
         complaints = (stated * self.is_complaint).sum((-2, -1), keepdim=True)
         # What the complaints lose goes to the messages that state the problem: they become the evidence.
@@ -90,8 +94,13 @@ class OwnProblem(StatedCauses):
         return stated * (1 - yielding * self.is_complaint) + gained
 
     def _odds(self, nodes: Tensor, users: Tensor, same_speaker: Tensor) -> Tensor:
-        emotions = nn.functional.normalize(nodes[..., self.emotion_columns], p=1, dim=-1)
+        emotions = _probabilities(nodes[..., self.emotion_columns])
         return super()._odds(nodes, users, same_speaker) + _LASTING_RATE * emotions @ self.lasting
+
+
+def _probabilities(verdicts: Tensor) -> Tensor:
+    """The node of a message before the first is all zeros, and stays so."""
+    return verdicts / verdicts.sum(-1, keepdim=True).clamp(min=_SMALLEST)
 
 
 def _among(config: BundleConfig, chosen: set[str]) -> Tensor:

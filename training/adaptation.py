@@ -125,7 +125,8 @@ class Adaptation(Run):
         for place, label in enumerate(self.config.emotions):
             if label not in valence and label not in known.emotions:
                 data = self._as_start_reads_it
-                valences = self.start.network.features.own_valence(data.vectors.cpu())
+                features = self.start.network.features
+                valences = features.own(data.vectors.cpu())[0].softmax(-1) @ features.valence
                 valence[label] = judged_valence(valences, data.emotions[:, place].cpu())
                 say(f"Valence of {label}: {valence[label]:g}, judged from its messages; a recipe can set it")
         return valence

@@ -34,7 +34,9 @@ class Graphs(NamedTuple):
         nodes = []
         for part in (slice(start, start + _CHUNK) for start in range(0, len(data.texts), _CHUNK)):
             counts, top_words = (feature.to(data.vectors.device) for feature in words(data.texts[part]))
-            nodes.append(features.nodes(data.vectors[part], data.users[part], counts, top_words))
+            nodes.append(
+                features.nodes(features.sentence(data.vectors[part]), data.users[part], counts, top_words)
+            )
         rows = [
             [row if row >= dialogue.start else -1 for row in range(last - WINDOW + 1, last + 1)]
             for dialogue in data.dialogues

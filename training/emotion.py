@@ -91,10 +91,9 @@ def whole_dialogues(
         places.append(placed + [(-1, 1, False)] * (longest - len(script)))
     rows, slot, joins = torch.tensor(places, device=data.vectors.device).unbind(-1)
     earlier = torch.arange(longest, device=rows.device).expand_as(rows)
-    utterance, commonsense, own = network.emotion.inputs(
-        network.features, data.vectors[rows], data.users[rows]
-    )
-    return Turn(utterance, commonsense, slot, joins.bool(), earlier), own, rows
+    sentence = network.features.sentence(data.vectors[rows])
+    inputs = network.emotion.inputs(network.features, sentence, data.users[rows])
+    return Turn(*inputs, slot, joins.bool(), earlier), sentence.emotions, rows
 
 
 @torch.no_grad()

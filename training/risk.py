@@ -82,7 +82,8 @@ def clues_of(network: Network, risk: Risk, data: Encoded) -> Clues:
     latest = (torch.arange(len(gists))[:, None] - torch.arange(shape.reach).flip(0)).clamp(min=0)
     chunks = zip(*(each.split(_CHUNK) for each in (latest, same_speaker, earlier)), strict=True)
     past = torch.cat([look_back(gists[rows], *rest) for rows, *rest in chunks])
-    return Clues(data.own_signals, tone, past, data.lengths, company, states(network, data))
+    reached = states(network, data) if risk.summarise else tone[:, :0]
+    return Clues(data.own_signals, tone, past, data.lengths, company, reached)
 
 
 def _targets(data: Encoded) -> Tensor:

@@ -13,7 +13,8 @@ ALL = (True,) * 5
 def leading_cause(verdicts, users=ALL, same_speaker=ALL, present=ALL, kind=StatedCauses):
     stated = kind(CONFIG, slice(1, 5), window=5)
     nodes, users, same_speaker, present = map(torch.tensor, (verdicts, users, same_speaker, present))
-    return CAUSES[stated(nodes, users, same_speaker, stated.heeded(users, same_speaker, present)).argmax()]
+    heeded = stated.heeded(users, same_speaker, present)
+    return CAUSES[stated(stated.by_message(nodes, users, same_speaker, heeded)).argmax()]
 
 
 @pytest.mark.parametrize("kind", [StatedCauses, OwnProblem])

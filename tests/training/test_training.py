@@ -7,7 +7,7 @@ import torch
 from models.bundle import Bundle
 from tests.support.corpora import chats, moodwire, run_of, write, write_jsonl, write_recipe
 from training import progress, tuning, vectors
-from training.dialogues import Line
+from training.dialogues import Line, TrainingError
 from training.fitting import best_temperature, fit
 from training.recipe import Fitting
 from training.targets import cause_loss, emotion_loss
@@ -68,6 +68,14 @@ def test_a_round_of_tuning_may_keep_only_a_share_of_its_change(tmp_path, tiny_en
     whole = change(1)  # these weights start at zero
     assert whole.abs().max() > 0.01
     torch.testing.assert_close(change(0.5), whole / 2)
+
+
+def test_an_encoder_that_collapses_is_refused(tmp_path, tiny_encoder):
+    data = write_jsonl(tmp_path / "chats.jsonl", chats(40))
+    recipe = write_recipe(tmp_path, tiny_encoder, BRIEF, tuning="rate = 0.99\nepochs = 3")
+
+    with pytest.raises(TrainingError, match=r"the same vector: lower `tuning\.rate`"):
+        _ = run_of(recipe, data, tmp_path / "work").adapters
 
 
 def test_a_finished_run_neither_tunes_nor_encodes_again(trained, monkeypatch):
