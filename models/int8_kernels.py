@@ -14,6 +14,8 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from models.tiles import LANES, ROWS, multiply
+
 Floats = NDArray[float32]
 Bytes = NDArray[np.uint8]
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -99,10 +101,29 @@ def gelu(product: Floats, bias: Floats, quantised: Bytes, scales: Floats) -> Non
         scales[token] = _quantise(row, quantised[token], LEVELS)
 
 
+@_compiled
+def _exponentiate(scores: Floats) -> Floats:
+    """The softmax down each column, but for the division by its sum, which is returned."""
+    rows, columns = scores.shape
+    highest, totals, flat = scores[0].copy(), np.zeros(columns, float32), scores.reshape(-1)
+    for row in range(rows):
+        for column in range(columns):
+            highest[column] = max(highest[column], scores[row, column])
+    for row in range(rows):
+        for column in range(columns):
+            scores[row, column] -= highest[column]
+    for at in range(len(flat)):
+        flat[at] = _exp(max(flat[at], float32(-30)))
+    for row in range(rows):
+        for column in range(columns):
+            totals[column] += scores[row, column]
+    return totals
+
+
 @cache
 def attention(heads: int, width: int) -> Callable[[Floats, Floats, NDArray[np.int64], Bytes, Floats], None]:
     """The kernel for so many heads of this width. As constants, they let its inner loops be unrolled."""
-    sharpness = float32(width**-0.5)
+    sharpness, whole = float32(width**-0.5), heads * width
 
     @_compiled
     def attend(
@@ -112,54 +133,30 @@ def attention(heads: int, width: int) -> Callable[[Floats, Floats, NDArray[np.in
         start = 0
         for end in ends:
             length = end - start
-            # By head, and filled up with zeros to a multiple of four tokens.
-            padded = (length + 3) // 4 * 4
-            parts = np.zeros((3 * heads, padded, width), float32)
+            # Room for whole tiles. What stands in it reaches no token's result.
+            rows, columns = length + ROWS, (length + LANES - 1) // LANES * LANES
+            parts = np.empty((rows, 3 * whole + LANES), float32)
             for token in range(length):
                 row, scale = product[start + token], scales[start + token]
-                for part in range(3 * heads):
+                for column in range(3 * whole):
+                    parts[token, column] = row[column] * scale + bias[column]
+            queries, scores = np.zeros((width, columns), float32), np.empty((rows, columns), float32)
+            attended = np.empty((rows, whole + LANES), float32)
+            for head in range(0, whole, width):
+                for token in range(length):
+                    query = parts[token, head:]
                     for column in range(width):
-                        at = np.uint64(part * width + column)  # unsigned, so Numba adds no test of its sign
-                        parts[part, token, column] = row[at] * scale + bias[at]
-            attended = np.zeros((length, heads, width), float32)
-            scores = np.empty((length, padded), float32)
-            for head in range(heads):
-                queries, keys, values = parts[head], parts[heads + head], parts[2 * heads + head]
+                        queries[column, token] = query[column] * sharpness
+                keys, values = parts[:length, whole + head :], parts[:length, 2 * whole + head :]
+                multiply(keys[:, :width], queries, scores)
+                totals = _exponentiate(scores[:length])
+                multiply(scores[:length, :length].T, values[:, :width], attended[:, head:])
                 for token in range(length):
-                    for other in range(0, padded, 4):
-                        first = second = third = fourth = float32(0)
-                        four = keys[other:]
-                        for column in range(width):
-                            query = queries[token, column]
-                            first += query * four[0, column]
-                            second += query * four[1, column]
-                            third += query * four[2, column]
-                            fourth += query * four[3, column]
-                        into = scores[token, other:]
-                        into[0], into[1], into[2], into[3] = first, second, third, fourth
-                    highest = scores[token, 0]
-                    for other in range(length):
-                        highest = max(highest, scores[token, other])
-                    for other in range(padded):
-                        scores[token, other] = min(scores[token, other] - highest, float32(0))
-                flat = scores.reshape(-1)
-                for pair in range(len(flat)):
-                    flat[pair] = _exp(max(flat[pair] * sharpness, float32(-30)))
-                for token in range(length):
-                    total = float32(0)
-                    for other in range(length):
-                        total += scores[token, other]
-                    for other in range(0, padded, 4):
-                        four, weights = values[other:], scores[token, other:]
-                        first, second, third, fourth = weights[0], weights[1], weights[2], weights[3]
-                        for column in range(width):
-                            attended[token, head, column] += (
-                                first * four[0, column]
-                                + second * four[1, column]
-                                + third * four[2, column]
-                                + fourth * four[3, column]
-                            ) / total
-            quantise(attended.reshape(length, -1), LEVELS, quantised[start:end], scales[start:end])
+                    row, total = attended[token, head:], totals[token]
+                    for column in range(width):
+                        row[column] /= total
+            for token in range(length):
+                scales[start + token] = _quantise(attended[token, :whole], quantised[start + token], LEVELS)
             start = end
 
     return attend

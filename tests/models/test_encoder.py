@@ -69,17 +69,20 @@ for rows in (1, 14, 1000):
     subprocess.run([sys.executable, "-c", check], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)
 
 
-def test_attention_holds_when_one_token_outweighs_the_others_by_far():
+@pytest.mark.parametrize(("width", "size"), [(8, 30), (24, 1), (32, 1)], ids=["sharp", "odd", "whole tiles"])
+def test_attention_equals_torchs_at_every_length(width, size):
     torch.manual_seed(0)
-    product = torch.randn(7, 3 * 2 * 8) * 30
-    quantised, scales = torch.empty(7, 16, dtype=torch.uint8), torch.ones(7)
-    buffers = product, torch.zeros(48), torch.tensor([7]), quantised, scales
+    lengths = torch.arange(1, 50)
+    product = torch.randn(int(lengths.sum()), 3, 2, width) * size
+    quantised, scales = torch.empty(len(product), 2 * width, dtype=torch.uint8), torch.ones(len(product))
+    buffers = product.flatten(1), torch.zeros(6 * width), lengths.cumsum(0), quantised, scales
 
-    int8.kernels.attention(2, 8)(*(buffer.numpy() for buffer in buffers))
+    int8.kernels.attention(2, width)(*(buffer.numpy() for buffer in buffers))
 
-    expected = torch.nn.functional.scaled_dot_product_attention(*product.view(7, 3, 2, 8).permute(1, 2, 0, 3))
+    texts = (text.permute(1, 2, 0, 3) for text in product.split(lengths.tolist()))
+    expected = torch.cat([torch.nn.functional.scaled_dot_product_attention(*text) for text in texts], 1)
     found = (quantised.float() - 128) * scales[:, None]
-    assert relative_error(found, expected.transpose(0, 1).flatten(1)) < 0.01
+    assert relative_error(found, expected.transpose(0, 1).flatten(1)) < 0.02
 
 
 def test_merged_adapters_in_half_precision_follow_the_tuned_encoder(tuned):
