@@ -1,6 +1,7 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t moodwire:0.2.0 .
 #   docker build -f deploy/Dockerfile -t moodwire:0.2.0-cuda --build-arg FLAVOUR=cuda .
+#   docker build -f deploy/Dockerfile -t moodwire:0.2.0-small --build-arg MODEL=small .
 FROM python:3.11-slim-bookworm AS build
 ARG FLAVOUR=cpu
 ENV PATH=/opt/moodwire/bin:$PATH
@@ -28,6 +29,8 @@ ENV PATH=/opt/moodwire/bin:$PATH MOODWIRE_DATA_DIR=/data
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001
 WORKDIR /home/moodwire
+ARG MODEL=default
+ENV MOODWIRE_MODEL=$MODEL
 # Puts the base encoder and its compiled kernels into the image, so that a container starts with no download.
 RUN moodwire replay --sample --json --no-cache --device cpu > /dev/null
 EXPOSE 8484 8485

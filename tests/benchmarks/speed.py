@@ -24,33 +24,16 @@ from models.base import BaseEncoder
 from models.bundle import Bundle
 from models.config import EncoderConfig
 from models.encoder import Encoder
-from tests.benchmarks.stream import SYNCED, Stream, percentile, running_stream
+from tests.benchmarks.stream import SYNCED, percentile, running_stream
 from tests.benchmarks.timing import BATCH, medians, run_engine, seconds
+from tests.benchmarks.traffic import LIVE, as_many, interleaved, real_dialogues
 from tests.support.processes import RedisServer
 from tests.support.records import Collector, records_of
 from tests.support.redis_setups import client_of
-from training import datasets
-from training.datasets import maia
 
 PARTS = ("race", "lone", "state", "stream")
 SIX_LAYERS = EncoderConfig("distilbert/distilroberta-base")
-LIVE = 64  # conversations
 SECONDS_AT_LOAD = {0.1: 15, 0.5: 12, 0.9: 12}
-
-
-def interleaved(dialogues):
-    """Messages in turn from `LIVE` conversations at a time."""
-    messages = []
-    for start in range(0, len(dialogues), LIVE):
-        group = [
-            [
-                Message(f"c{number}", f"m{turn}", line.speaker, line.text, line.role)
-                for turn, line in enumerate(lines)
-            ]
-            for number, lines in enumerate(dialogues[start : start + LIVE], start)
-        ]
-        messages += filter(None, itertools.chain(*itertools.zip_longest(*group)))
-    return messages
 
 
 def as_one_conversation(messages):
@@ -93,7 +76,7 @@ def exactness(analyser, model, peers, messages):
     print(f"least cosine to full precision, of {len(ids)} texts: {', '.join(least)}")
 
 
-def race(name, engine, other, peers, messages, rounds):
+def race(name, engine, peers, messages, rounds):
     from tests.benchmarks.peers import TOKEN_BUDGETS
 
     analyser, numbered = engine.analyser, iter(as_one_conversation(messages))
@@ -110,8 +93,6 @@ def race(name, engine, other, peers, messages, rounds):
             lambda states, _: run_engine(engine, list(itertools.islice(numbered, BATCH)), states), {}
         ),
     }
-    if other:
-        sides[f"the engine with {other.analyser.id}"] = partial(run_engine, other, conversations={})
     medians(sides, [first])
     for (runtime, encoder), peer in peers.items():
         # The best of two runs, because OpenVINO compiles kernels for each shape that is new to it.
@@ -212,17 +193,8 @@ async def state(name, engine, dialogues, workers):
     print(f"  one Redis, by its CPU time: {1 / each('used_cpu_sys', 'used_cpu_user'):,.0f} messages a second")
 
 
-def through_kafka(engine, model, other, messages):
+def through_kafka(engine, model, messages):
     backlog = messages[: 4 * BATCH]
-
-    def footprint(stream, bundle):
-        files = BaseEncoder(Bundle.read(bundle).config.encoder).folder.iterdir()
-        print(
-            f"a worker with {bundle or 'default'}: {stream.seconds_to_first_event:.1f} s to its first event, "
-            f"{stream.resident_bytes() / 2**20:,.0f} MiB resident, "
-            f"{sum(file.stat().st_size for file in files) / 2**20:,.0f} MiB downloaded"
-        )
-
     with running_stream(model, SYNCED) as stream:
         stream.throughput(backlog)  # Java and the clients warm up
         top, alone = stream.throughput(backlog), len(backlog) / seconds(run_engine, engine, backlog)
@@ -232,37 +204,19 @@ def through_kafka(engine, model, other, messages):
             delays = stream.latencies(sent, rate=share * top)
             median, slowest = statistics.median(delays) * 1000, percentile(delays, 0.99) * 1000
             print(f"  at {share:.0%}: median {median:.0f} ms, p99 {slowest:.0f} ms, {slowest / median:.1f}x")
-        footprint(stream, model)
-        if other:
-            stream.worker.stop()
-            with Stream(stream.cluster, stream.redis, other, is_foreign=True) as second:
-                second.throughput(backlog)
-                footprint(second, other)
 
 
-def as_many(messages, count):
-    """Again from the start if they run out, in new conversations."""
-    return [
-        msgspec.structs.replace(message, conversation_id=f"{n // len(messages)}/{message.conversation_id}")
-        for n, message in zip(range(count), itertools.cycle(messages))
-    ]
-
-
-def main(data, default, model, only, rounds):
-    dialogues = {
-        "MELD": datasets.load("meld", data, "test"),
-        "MAIA": [chat for name in maia.FILES for chat in maia.chats(data / "maia", name, english=False)],
-    }
+def main(data, model, only, rounds):
+    dialogues = real_dialogues(data)
     sets = {name: interleaved(each) for name, each in dialogues.items()}
-    engine = EngineSettings(default, "cpu").load()
+    engine = EngineSettings(model, "cpu").load()
     print(f"bundle {engine.analyser.id}, {torch.get_num_threads()} threads")
     if "race" in only:
         peers = load_peers(engine.analyser, sets["MELD"][-64:] + sets["MAIA"][-64:])
-        other = EngineSettings(model, "cpu").load() if model else None
-        exactness(engine.analyser, default, peers, sets["MELD"][:640:10] + sets["MAIA"][:640:10])
+        exactness(engine.analyser, model, peers, sets["MELD"][:640:10] + sets["MAIA"][:640:10])
         for name, messages in sets.items():
-            race(name, engine, other, peers, messages, rounds)
-        del peers, other
+            race(name, engine, peers, messages, rounds)
+        del peers
     if "lone" in only:
         lone(engine, sets["MELD"])
         long_conversations(engine, sets["MELD"])
@@ -270,14 +224,13 @@ def main(data, default, model, only, rounds):
         for (name, each), workers in itertools.product(dialogues.items(), (1, 8)):
             asyncio.run(state(name, engine, each, workers))
     if "stream" in only:
-        through_kafka(engine, default, model, sets["MELD"])
+        through_kafka(engine, model, sets["MELD"])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", type=Path, help="a second bundle, to time against the default")
-    parser.add_argument("--default", type=Path, help="a bundle to take the default's place")
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, default=5, help=f"of the race, each on {BATCH} messages")
     main(**vars(parser.parse_args()))
