@@ -80,6 +80,7 @@ def race(name, engine, peers, messages, rounds):
     from tests.benchmarks.peers import TOKEN_BUDGETS
 
     analyser, numbered = engine.analyser, iter(as_one_conversation(messages))
+    small = EngineSettings(Path("small"), "cpu").load()
     first, *batches = (messages[n * BATCH : (n + 1) * BATCH] for n in range(rounds + 1))
 
     def encode(peer, budget, batch):
@@ -88,6 +89,7 @@ def race(name, engine, peers, messages, rounds):
 
     sides = {
         "the engine": partial(run_engine, engine, conversations={}),
+        "the engine with the small bundle": partial(run_engine, small, conversations={}),
         "our encoder alone": lambda batch: analyser.encoder.encode(ids_of(analyser, batch)),
         "one busy conversation": partial(
             lambda states, _: run_engine(engine, list(itertools.islice(numbered, BATCH)), states), {}

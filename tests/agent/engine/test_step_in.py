@@ -1,4 +1,4 @@
-"""The default bundle and rules together. step-in.jsonl is model-written, and was never trained on."""
+"""The shipped bundles with the default rules. step-in.jsonl is model-written, and was never trained on."""
 
 import json
 from collections import Counter
@@ -11,13 +11,14 @@ from agent.engine.messages import Message, parse_message
 from agent.engine.rules import load_rules
 from agent.sample import SAMPLE
 from models.analyser import Analyser
+from models.shipped import SHIPPED
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("step-in.jsonl").read_bytes().splitlines()]
 
 
-@pytest.fixture(scope="module")
-def engine():
-    analyser = Analyser.load(None, "cpu")
+@pytest.fixture(scope="module", params=SHIPPED)
+def engine(request):
+    analyser = Analyser.load(Path(request.param), "cpu")
     return Engine(analyser, load_rules(None, analyser))
 
 
